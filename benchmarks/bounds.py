@@ -40,7 +40,7 @@ class ScaledMenus(sim.World):
             self.params.domain
         ]
 
-    def offer(self, visit: Visit) -> Menus:
+    def action_sets(self, visit: Visit) -> Menus:
         corners = visit.streams["corners"].random((3 * visit.count, self.dim)).round() * self.sides
         return Menus(corners, 3 * np.arange(visit.count + 1))
 

@@ -66,7 +66,7 @@ def command_line(scenario):
 def cell(scenario):
     """The dimension; µs a round through `sim.run` and through `observe`; and the command's seconds."""
     simulation, seen = Simulation(check(open_document(scenario))), []
-    record = simulation.run(lambda _, __, block: seen.extend(zip(block.offers, block.chosen, strict=True)))
+    record = simulation.run(lambda _, __, block: seen.extend(zip(block.sets, block.chosen, strict=True)))
     assert record.summary[0]["status"] == "done", record.summary[0]["error"]
     plan = simulation.plan.learners[0]
     learner = build(plan.method, plan.setting, plan.params, average=False)

@@ -81,13 +81,13 @@ def measure(name, rounds, vary):
     world, truth = plan.world, plan.agents[0].objective
     solve = scipy_oracle(world.solver.model, world.units)
 
-    def offers():
-        return world.offer(Visit(0, rounds, plan.streams.within("agent", "agent", "world")))
+    def sets():
+        return world.action_sets(Visit(0, rounds, plan.streams.within("agent", "agent", "world")))
 
-    bounds = offers().bounds
+    bounds = sets().bounds
 
     def ours():
-        return offers().solve(truth[None], np.arange(rounds))
+        return sets().solve(truth[None], np.arange(rounds))
 
     def theirs():
         return [solve(each, truth) for each in bounds]

@@ -35,8 +35,8 @@ def plain_study(name, scenario):
     if name not in ("tomography", "Anaheim"):
         return lambda: getattr(plain, name)(scenario["rounds"], np.random.default_rng(SEED))
     plan = Plan(check(open_document(scenario)), 0)
-    offers = plan.world.offer(Visit(0, scenario["rounds"], plan.streams))
-    return partial(plain.routes, scenario["rounds"], offers.roads, plan.agents[0].objective, offers.trips)
+    sets = plan.world.action_sets(Visit(0, scenario["rounds"], plan.streams))
+    return partial(plain.routes, scenario["rounds"], sets.roads, plan.agents[0].objective, sets.trips)
 
 
 def simulations():

@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from PIL import Image
 
 import sim
-from sim.study.figures import style
-from sim.study.results import Results
+from sim.analysis.figures import style
+from sim.analysis.results import Results
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 DASHED = {"linestyle": "--", "linewidth": 1}

@@ -36,7 +36,7 @@ def answer(process):
 def test_two_first_runs_leave_a_sound_cache_that_an_edited_callee_retires(copy):
     assert [answer(process)[0] for process in [start(copy), start(copy)]] == ["2.0", "2.0"]
     assert answer(start(copy)) == ["2.0", "1"]
-    kernels = copy / "sim" / "kernels.py"
+    kernels = copy / "sim" / "core" / "kernels.py"
     kernels.write_text(kernels.read_text("utf-8").replace("total += left[i]", "total -= left[i]"), "utf-8")
     assert answer(start(copy)) == ["1.0", "0"]
 

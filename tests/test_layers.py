@@ -5,12 +5,14 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1] / "sim"
 LAYERS = [
-    {"base"},
+    {"core"},
     {"sets"},
-    {"readers", "geometry"},
+    {"geometry"},
+    {"data"},
     {"worlds", "behaviours", "learners", "metrics"},
     {"scenario"},
     {"engine"},
+    {"analysis", "checks"},
     {"study"},
     {"ui"},
 ]
@@ -18,7 +20,7 @@ HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
 
 
 def part_of(name):
-    return name if (PACKAGE / name).is_dir() else "base"
+    return name if (PACKAGE / name).is_dir() else "core"
 
 
 def imports():

@@ -5,17 +5,17 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from sim.arrays import Matrix
-from sim.behaviours.base import BEHAVIOURS, Behaviour, Lapsing, Situations, perturb
-from sim.params import Chance
+from sim.behaviours.base import BEHAVIOURS, Behaviour, Decisions, Lapsing, perturb
+from sim.core.arrays import Matrix
+from sim.core.params import Chance
 
 
 @BEHAVIOURS.register("optimal")
 class Optimal(Behaviour):
     """Always takes the best action."""
 
-    def choose(self, situations: Situations) -> Matrix:
-        return situations.best
+    def choose(self, decisions: Decisions) -> Matrix:
+        return decisions.best
 
 
 @BEHAVIOURS.register("perturbed")
@@ -26,10 +26,10 @@ class Perturbed(Behaviour):
         level: Annotated[float, Field(ge=0, le=50)] = 0.1
         """The size of the error, relative to the objective."""
 
-    def choose(self, situations: Situations) -> Matrix:
-        noise = self.streams["noise"].standard_normal(situations.best.shape)
-        objectives = perturb(situations.objectives, self.params.level, noise, self.positive)
-        return situations.offers.solve(objectives, situations.rounds)
+    def choose(self, decisions: Decisions) -> Matrix:
+        noise = self.streams["noise"].standard_normal(decisions.best.shape)
+        objectives = perturb(decisions.objectives, self.params.level, noise, self.positive)
+        return decisions.sets.solve(objectives, decisions.rounds)
 
 
 @BEHAVIOURS.register("random")
@@ -40,6 +40,6 @@ class Random(Lapsing):
         probability: Chance = 0.1
         """How often."""
 
-    def stray(self, situations: Situations) -> Matrix:
-        noise = self.streams["noise"].standard_normal(situations.best.shape)
-        return situations.offers.solve(np.exp(noise) if self.positive else noise, situations.rounds)
+    def stray(self, decisions: Decisions) -> Matrix:
+        noise = self.streams["noise"].standard_normal(decisions.best.shape)
+        return decisions.sets.solve(np.exp(noise) if self.positive else noise, decisions.rounds)

@@ -5,10 +5,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from sim.arrays import Flags, Matrix
-from sim.behaviours.base import BEHAVIOURS, Behaviour, Lapsing, Situations, candidates, pick
-from sim.kernels import ROUNDING
-from sim.params import Chance
+from sim.behaviours.base import BEHAVIOURS, Behaviour, Decisions, Lapsing, candidates, pick
+from sim.core.arrays import Flags, Matrix
+from sim.core.kernels import ROUNDING
+from sim.core.params import Chance
 
 
 @BEHAVIOURS.register("runner_up")
@@ -19,8 +19,8 @@ class RunnerUp(Lapsing):
         probability: Chance = 0.1
         """How often."""
 
-    def stray(self, situations: Situations) -> Matrix:
-        actions, gaps = candidates(self, situations)
+    def stray(self, decisions: Decisions) -> Matrix:
+        actions, gaps = candidates(self, decisions)
         is_optimum = np.isclose(actions, actions[:, :1], rtol=ROUNDING, atol=0).all(axis=2)
         return pick(actions, np.where(is_optimum, np.inf, gaps).argmin(axis=1))
 
@@ -33,8 +33,8 @@ class Satisficing(Behaviour):
         tolerance: Chance = 0.1
         """The largest gap that it accepts, as a share of the worst candidate's."""
 
-    def choose(self, situations: Situations) -> Matrix:
-        actions, gaps = candidates(self, situations)
+    def choose(self, decisions: Decisions) -> Matrix:
+        actions, gaps = candidates(self, decisions)
         good_enough = gaps <= self.params.tolerance * gaps.max(axis=1, keepdims=True)
         return pick(actions, (good_enough * self.streams["picks"].random(gaps.shape)).argmax(axis=1))
 
@@ -49,10 +49,10 @@ class Corrupted(Lapsing):
         start: Annotated[int, Field(ge=0)] = 0
         """The number of rounds before it."""
 
-    def lapses(self, situations: Situations) -> Flags:
-        numbers = situations.first + situations.rounds
+    def lapses(self, decisions: Decisions) -> Flags:
+        numbers = decisions.first + decisions.rounds
         return (self.params.start <= numbers) & (numbers < self.params.start + self.params.rounds)
 
-    def stray(self, situations: Situations) -> Matrix:
-        actions, gaps = candidates(self, situations)
+    def stray(self, decisions: Decisions) -> Matrix:
+        actions, gaps = candidates(self, decisions)
         return pick(actions, gaps.argmax(axis=1))

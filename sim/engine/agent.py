@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import simpy
 
-from sim.arrays import Indices, Matrix, Vector
-from sim.behaviours.base import Behaviour, Situations
+from sim.behaviours.base import Behaviour, Decisions
+from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.streams import Streams
 from sim.engine.clock import Moment, Timetable
 from sim.engine.failures import at_round
 from sim.engine.mail import Rounds, Secrets
 from sim.engine.objective import HiddenObjective
 from sim.engine.world import Process, WorldProcess
-from sim.sets.base import Offers
-from sim.streams import Streams
+from sim.sets.base import ActionSets
 from sim.worlds.base import Visit
 
 
@@ -44,10 +44,10 @@ class Agent:
             yield Moment(self.env, arrival, self.rank)
             ticks = self._undisturbed_ticks(arrival)
             with at_round(self.rounds, len(ticks)):
-                offers, chosen, secrets = yield from self._decide(ticks)
+                sets, chosen, secrets = yield from self._decide(ticks)
             yield Moment(self.env, ticks[-1], self.rank)
             low, high = self.marks.searchsorted([self.rounds + 1, self.rounds + len(ticks) + 1])
-            rounds = Rounds(self.rounds, ticks, offers, chosen, self.marks[low:high] - self.rounds - 1)
+            rounds = Rounds(self.rounds, ticks, sets, chosen, self.marks[low:high] - self.rounds - 1)
             self.rounds += len(ticks)
             self.to_monitor.put((rounds, secrets))
             for mailbox in self.to_learners:
@@ -67,29 +67,31 @@ class Agent:
         self.timetable.advance(len(ticks))
         return ticks
 
-    def _decide(self, ticks: Vector) -> Generator[simpy.Event, Any, tuple[Offers, Matrix, Secrets | None]]:
+    def _decide(
+        self, ticks: Vector
+    ) -> Generator[simpy.Event, Any, tuple[ActionSets, Matrix, Secrets | None]]:
         world, visit = self.world.world, Visit(self.rounds, len(ticks), self.streams)
         if self.objective is None:
-            return world.offer(visit), world.replay(visit), None
+            return world.action_sets(visit), world.replay(visit), None
         objectives = self.objective.next(len(ticks))
         if world.adaptive:
             visit = Visit(self.rounds, len(ticks), self.streams, objectives, self.estimate())
-        offers = world.offer(visit)
+        sets = world.action_sets(visit)
         if not world.shared:
-            best, chosen = self._choose(offers, offers.rounds, objectives)
-            return offers, chosen, Secrets(objectives, best)
+            best, chosen = self._choose(sets, sets.rounds, objectives)
+            return sets, chosen, Secrets(objectives, best)
 
         best, chosen = np.empty((2, len(ticks), world.dim))
         for index, tick in enumerate(ticks.tolist()):
             if index:
                 yield Moment(self.env, tick, self.rank)
-            world.shelve(offers, index)
+            world.shelve(sets, index)
             this = slice(index, index + 1)
             objective = objectives[this] if len(objectives) > 1 else objectives
-            best[this], chosen[this] = self._choose(offers, offers.rounds[this], objective)
+            best[this], chosen[this] = self._choose(sets, sets.rounds[this], objective)
             self.world.sell(chosen[index])
-        return offers, chosen, Secrets(objectives, best)
+        return sets, chosen, Secrets(objectives, best)
 
-    def _choose(self, offers: Offers, rounds: Indices, objectives: Matrix) -> tuple[Matrix, Matrix]:
-        best = offers.solve(objectives, rounds)
-        return best, self.behaviour.choose(Situations(offers, rounds, self.rounds, objectives, best))
+    def _choose(self, sets: ActionSets, rounds: Indices, objectives: Matrix) -> tuple[Matrix, Matrix]:
+        best = sets.solve(objectives, rounds)
+        return best, self.behaviour.choose(Decisions(sets, rounds, self.rounds, objectives, best))

@@ -10,7 +10,7 @@ import numpy as np
 import simpy
 from simpy.events import EventPriority
 
-from sim.arrays import Vector
+from sim.core.arrays import Vector
 from sim.scenario.schema import Arrivals
 
 TICKS_PER_UNIT = 10**9

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sim.errors import RunError
-from sim.plugins import cause_of
+from sim.core.errors import RunError
+from sim.core.plugins import cause_of
 from sim.sets.base import RoundError
 
 

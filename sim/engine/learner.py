@@ -8,11 +8,11 @@ from typing import TypeAlias
 import numpy as np
 import simpy
 
-from sim.engine.mail import Report, Rounds
+from sim.core.kernels import differs
+from sim.core.plugins import cause_of
+from sim.engine.mail import Answers, Rounds
 from sim.engine.world import Process
-from sim.kernels import differs
 from sim.learners.base import Learner, Mistakes
-from sim.plugins import cause_of
 
 # Observations on their way: the tick of arrival, the block, the round in it, and who chose.
 InTransit: TypeAlias = deque[tuple[float, Rounds, int, str | None]]
@@ -30,21 +30,21 @@ class LearnerProcess:
 
     def run(self) -> Process:
         while (rounds := (yield self.inbox.get())) is not None:
-            report = Report(Mistakes(np.empty_like(rounds.chosen)))
+            answers = Answers(Mistakes(np.empty_like(rounds.chosen)))
             if self.error is None:
                 began = perf_counter()
-                self._work_through(rounds, report)
-                report.seconds = perf_counter() - began
-            report.error = self.error
-            self.to_monitor.put(report)
+                self._work_through(rounds, answers)
+                answers.seconds = perf_counter() - began
+            answers.error = self.error
+            self.to_monitor.put(answers)
 
-    def _work_through(self, rounds: Rounds, report: Report) -> None:
+    def _work_through(self, rounds: Rounds, answers: Answers) -> None:
         follow = self._follow_late if self.delay else self._follow
-        start, mistakes = 0, report.mistakes
+        start, mistakes = 0, answers.mistakes
         try:
             for mark in rounds.marks.tolist():
                 follow(rounds, start, mark + 1, mistakes)
-                report.estimates.append(self.estimate())
+                answers.estimates.append(self.estimate())
                 start = mark + 1
             follow(rounds, start, len(rounds.ticks), mistakes)
         except (Exception, SystemExit) as error:  # One learner's failure must not cost the others their run.
@@ -56,7 +56,7 @@ class LearnerProcess:
 
     def _follow(self, rounds: Rounds, start: int, stop: int, mistakes: Mistakes) -> None:
         self.learner.meet(self.person)
-        self.learner.follow(rounds.offers, rounds.chosen, start, stop, mistakes)
+        self.learner.follow(rounds.sets, rounds.chosen, start, stop, mistakes)
 
     def _follow_late(self, rounds: Rounds, start: int, stop: int, mistakes: Mistakes) -> None:
         """Score each round with the estimate of its time. What arrives at that very time counts."""
@@ -65,11 +65,11 @@ class LearnerProcess:
             while self.in_transit and self.in_transit[0][0] <= now:
                 _, earlier, position, person = self.in_transit.popleft()
                 self.learner.meet(person)
-                self.learner.observe(earlier.offers[position], earlier.chosen[position])
-            person = self.person if rounds.offers.people is None else rounds.offers.people[index]
+                self.learner.observe(earlier.sets[position], earlier.chosen[position])
+            person = self.person if rounds.sets.people is None else rounds.sets.people[index]
             self.learner.meet(person)
             estimate, chosen = self.learner.estimate, rounds.chosen[index]
-            recommended = mistakes.recommended[index] = rounds.offers[index].argmax_each(estimate[None])[0]
+            recommended = mistakes.recommended[index] = rounds.sets[index].argmax_each(estimate[None])[0]
             if differs(recommended, chosen):
                 mistakes.rounds.append(index)
                 mistakes.losses.append(max(0.0, float(estimate @ (recommended - chosen))))

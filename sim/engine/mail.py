@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from sim.arrays import Indices, Matrix, Vector
+from sim.core.arrays import Indices, Matrix, Vector
 from sim.learners.base import Mistakes
-from sim.sets.base import Offers
+from sim.sets.base import ActionSets
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Rounds:
 
     first: int  # The rounds that the agent had before these.
     ticks: Vector
-    offers: Offers
+    sets: ActionSets
     chosen: Matrix
     marks: Indices  # The rounds in the block after which curves get a point.
 
@@ -27,7 +27,7 @@ class Secrets:
 
 
 @dataclass
-class Report:
+class Answers:
     """How a learner did on one block."""
 
     mistakes: Mistakes

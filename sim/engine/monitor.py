@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import simpy
 
-from sim.arrays import Indices, Matrix, Vector
+from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.kernels import ROUNDING
 from sim.engine.failures import at_round
 from sim.engine.learner import LearnerProcess
-from sim.engine.mail import Report, Rounds, Secrets
+from sim.engine.mail import Answers, Rounds, Secrets
 from sim.engine.world import Process
-from sim.kernels import ROUNDING
 from sim.metrics.cone import ConeWatch
 from sim.metrics.ledger import Ledger, leads
 
@@ -32,21 +32,21 @@ class Score:
     seconds: float = 0.0
     error: str | None = None
 
-    def book(self, rounds: Rounds, secrets: Secrets | None, report: Report, first_gap: float) -> None:
-        self.seconds += report.seconds
-        self.error = self.error or report.error
+    def book(self, rounds: Rounds, secrets: Secrets | None, answers: Answers, first_gap: float) -> None:
+        self.seconds += answers.seconds
+        self.error = self.error or answers.error
         if self.error:
             return
-        wrong = np.array(report.mistakes.rounds, np.int64)
+        wrong = np.array(answers.mistakes.rounds, np.int64)
         terms = np.zeros((len(wrong), 4))
         if secrets:
-            terms[:, REGRET] = leads(secrets.objectives, rounds.chosen, report.mistakes.recommended, wrong)
-        terms[:, LOSS] = report.mistakes.losses
+            terms[:, REGRET] = leads(secrets.objectives, rounds.chosen, answers.mistakes.recommended, wrong)
+        terms[:, LOSS] = answers.mistakes.losses
         terms[:, VARIANCE] = (terms[:, REGRET] / self.scale + terms[:, LOSS]) ** 2
         terms[:, LOSS] *= self.scale
         terms[:, MISTAKES] = 1
         running = self.ledger.add(wrong, terms, rounds.marks)
-        self.estimates += report.estimates
+        self.estimates += answers.estimates
         if len(wrong) and not self.process.learner.bound_is_on_the_mean:
             self._check_bound(rounds.first + wrong + 1, running, first_gap)
 
@@ -92,22 +92,22 @@ class Monitor:
 
     def run(self) -> Process:
         while (mail := (yield self.inbox.get())) is not None:
-            reports = []
+            all_answers = []
             for score in self.scores:
-                reports.append((yield score.process.to_monitor.get()))
+                all_answers.append((yield score.process.to_monitor.get()))
             rounds, secrets = mail
             with at_round(rounds.first, len(rounds.ticks)):
                 self._book(rounds, secrets)
-            for score, report in zip(self.scores, reports, strict=True):
-                score.book(rounds, secrets, report, self.first_gap)
+            for score, answers in zip(self.scores, all_answers, strict=True):
+                score.book(rounds, secrets, answers, self.first_gap)
             self.after_block(self, rounds)
 
     def _book(self, rounds: Rounds, secrets: Secrets | None) -> None:
-        offers, marks = rounds.offers, rounds.marks
-        gaps, forced = np.zeros(len(offers)), offers.forced()
+        sets, marks = rounds.sets, rounds.marks
+        gaps, forced = np.zeros(len(sets)), sets.forced()
         if secrets:
             if rounds.chosen is not secrets.best:
-                gaps = np.maximum(leads(secrets.objectives, secrets.best, rounds.chosen, offers.rounds), 0)
+                gaps = np.maximum(leads(secrets.objectives, secrets.best, rounds.chosen, sets.rounds), 0)
                 if gaps.any():
                     self.first_gap = min(self.first_gap, rounds.first + int((gaps > 0).argmax()) + 1)
             objectives = secrets.objectives
@@ -117,10 +117,10 @@ class Monitor:
             )
         (notable,) = (forced | (gaps > 0)).nonzero()
         self.ledger.add(
-            notable, np.column_stack([gaps[notable], forced[notable], offers.unserved()[notable]]), marks
+            notable, np.column_stack([gaps[notable], forced[notable], sets.unserved()[notable]]), marks
         )
         self.marked_rounds += (rounds.first + marks + 1).tolist()
         self.marked_ticks += rounds.ticks[marks].tolist()
-        self.rounds, self.tick = rounds.first + len(offers), rounds.ticks[-1]
+        self.rounds, self.tick = rounds.first + len(sets), rounds.ticks[-1]
         if self.cone:
-            self.cone.add(offers, rounds.chosen)
+            self.cone.add(sets, rounds.chosen)

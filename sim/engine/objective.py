@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector, as_vector, require_finite
+from sim.core.arrays import Matrix, Vector, as_vector, require_finite
+from sim.core.errors import InputError, did_you_mean
+from sim.core.kernels import dot, vector_kernel
+from sim.core.streams import Streams
 from sim.engine.clock import ticks
-from sim.errors import InputError, did_you_mean
-from sim.kernels import dot, vector_kernel
 from sim.scenario.schema import Drift
-from sim.streams import Streams
 from sim.worlds.base import World
 
 

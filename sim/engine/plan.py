@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from math import ceil, isnan
 
-from sim import limits
-from sim.arrays import Vector
 from sim.behaviours.base import Behaviour, perturb
+from sim.core import limits
+from sim.core.arrays import Vector
+from sim.core.errors import InputError, did_you_mean
+from sim.core.params import Params
+from sim.core.plugins import cause_of
+from sim.core.streams import Streams
 from sim.engine.objective import HiddenObjective, objective_in
-from sim.errors import InputError, did_you_mean
 from sim.learners.base import Learner, Setting
 from sim.learners.create import domain_for, require_fit
 from sim.metrics.estimates import anchoring
-from sim.params import Params
-from sim.plugins import cause_of
 from sim.scenario.load import blame
 from sim.scenario.picks import LearnerPick
 from sim.scenario.schema import AgentGroup, Scenario, learner_names
-from sim.streams import Streams
 from sim.worlds.base import World
 
 DEFAULT_ROUNDS = 1000

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.arrays import Vector, unit
+from sim.core.arrays import Vector, unit
 from sim.engine.clock import TICKS_PER_UNIT
 from sim.engine.monitor import FORCED, GAP, LOSS, MISTAKES, REGRET, UNSERVED, Monitor, Score
 from sim.engine.plan import Plan

@@ -8,6 +8,7 @@ from time import perf_counter
 import numpy as np
 import simpy
 
+from sim.core.plugins import cause_of
 from sim.engine.agent import Agent
 from sim.engine.clock import FIRST_AGENT, TICKS_PER_UNIT, Timetable, ticks
 from sim.engine.learner import InTransit, LearnerProcess
@@ -20,7 +21,6 @@ from sim.learners.base import Learner
 from sim.learners.create import build
 from sim.metrics.cone import ConeWatch
 from sim.metrics.ledger import curve_marks
-from sim.plugins import cause_of
 from sim.scenario.schema import Scenario
 
 BLOCK_NUMBERS = 2**17  # A block's actions then stay in the processor's cache.

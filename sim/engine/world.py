@@ -8,10 +8,10 @@ from typing import Any
 
 import simpy
 
-from sim.arrays import Vector
+from sim.core.arrays import Vector
+from sim.core.errors import RunError
+from sim.core.plugins import cause_of
 from sim.engine.clock import DELIVERY, EVENT, TICKS_PER_UNIT, Moment, ticks
-from sim.errors import RunError
-from sim.plugins import cause_of
 from sim.scenario.schema import Event
 from sim.worlds.base import World
 

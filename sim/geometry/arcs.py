@@ -4,10 +4,10 @@ from math import atan2, pi, tau
 
 import numpy as np
 
-from sim.arrays import Indices, Matrix
+from sim.core.arrays import Indices, Matrix
+from sim.core.kernels import kernel
 from sim.geometry.cuts import beaten
-from sim.kernels import kernel
-from sim.sets.base import Offers
+from sim.sets.base import ActionSets
 
 HAIR = 1e-12  # An arc no wider than this is a single direction.
 _PROBES = np.linspace(0, 1, 5)  # No two are over a right angle apart, so together they span the arc.
@@ -20,13 +20,13 @@ def whole_arc(positive: bool) -> Arc:
 
 
 def narrowed(
-    arc: Arc, offers: Offers, rounds: Indices, chosen: Matrix, positive: bool, least: float
+    arc: Arc, sets: ActionSets, rounds: Indices, chosen: Matrix, positive: bool, least: float
 ) -> tuple[Arc, int | None]:
     """The part of an arc for which every choice is optimal.
 
     It stops at the first round that leaves a width under `least`, and gives its position too.
     """
-    if (listed := offers.facets(rounds, chosen)) is not None:
+    if (listed := sets.facets(rounds, chosen)) is not None:
         start, stop, fatal = _intersect(*arc, listed[0], least)
         return (start, stop), None if fatal < 0 else int(listed[1][fatal])
 
@@ -36,7 +36,7 @@ def narrowed(
         probes = np.column_stack([np.cos(angles), np.sin(angles)])
         probes = np.tile(np.abs(probes) if positive else probes, (len(doubtful), 1))
         asked = doubtful.repeat(len(_PROBES))
-        rivals = offers.solve(probes, rounds[asked])
+        rivals = sets.solve(probes, rounds[asked])
         lost = beaten(probes, chosen[asked], rivals)
         doubtful = np.unique(asked[lost])  # A round that spares this arc spares every part of it.
         if len(doubtful):

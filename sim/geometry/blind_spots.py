@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.arrays import Flags, Matrix, Sparse
+from sim.core.arrays import Flags, Matrix, Sparse
 
 
 class BlindSpots:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sim.arrays import Flags, Indices, Matrix, Vector
-from sim.kernels import dot, kernel, vector_kernel
+from sim.core.arrays import Flags, Indices, Matrix, Vector
+from sim.core.kernels import dot, kernel, vector_kernel
 
 THINNEST = 1e-13  # A relative margin below this could be rounding error.
 
-Solver = Callable[[Matrix, Indices], Matrix]  # Objectives and rounds to best actions, as `Offers.solve`.
+Solver = Callable[[Matrix, Indices], Matrix]  # Objectives and rounds to best actions, as `ActionSets.solve`.
 
 
 @vector_kernel

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import PlainValidator, model_validator
 
-from sim.arrays import Matrix, Vector
-from sim.errors import did_you_mean
+from sim.core.arrays import Matrix, Vector
+from sim.core.errors import did_you_mean
+from sim.core.kernels import ROUNDING, dot
+from sim.core.params import Params, Positive, complaint
 from sim.geometry import projections
-from sim.kernels import ROUNDING, dot
-from sim.params import Params, Positive, complaint
 
 
 class Domain(Params):

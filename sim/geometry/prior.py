@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.arrays import Indices, Matrix, Vector, as_floats, require_finite
-from sim.errors import InputError
+from sim.core.arrays import Indices, Matrix, Vector, as_floats, require_finite
+from sim.core.errors import InputError
 
 PAIR_CORRELATION = 0.8
 
@@ -51,6 +51,11 @@ class Prior:
         """The covariance of each coordinate's own part with its partner's."""
         is_paired = self.partners != np.arange(len(self.mean))
         return PAIR_CORRELATION * is_paired * self.spread * self.spread[self.partners]
+
+
+def taste_prior(products: int) -> Prior:
+    """For the values of products: the moments of |normal|, up to scale."""
+    return Prior(np.ones(products), 0.75)
 
 
 def _numbers(values: ArrayLike, key: str) -> Matrix:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
-from sim.errors import RunError
-from sim.kernels import dot, kernel
+from sim.core.arrays import Matrix, Vector
+from sim.core.errors import RunError
+from sim.core.kernels import dot, kernel
 
 
 @kernel

@@ -10,9 +10,9 @@ from math import erfc, exp, log, pi, sqrt
 
 import numpy as np
 
-from sim.arrays import Flags, Indices, Matrix, Vector
+from sim.core.arrays import Flags, Indices, Matrix, Vector
+from sim.core.kernels import dot, kernel, vector_kernel
 from sim.geometry.cuts import THINNEST
-from sim.kernels import dot, kernel, vector_kernel
 
 FAR = 3.5  # A cut this many standard deviations from the mean is left out.
 SETTLED = 0.15  # The last sweep moves the mean by fewer standard deviations than this at every site.

@@ -4,8 +4,8 @@ from math import sqrt
 
 import numpy as np
 
-from sim.arrays import Flags, Matrix, Vector, unit
-from sim.kernels import vector_kernel
+from sim.core.arrays import Flags, Matrix, Vector, unit
+from sim.core.kernels import vector_kernel
 
 ISLANDS = 8
 CHAINS = 128  # On each island.

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 from pydantic import create_model
 
-from sim.arrays import Vector, as_vector, require_finite
-from sim.errors import InputError
+from sim.core.arrays import Vector, as_vector, require_finite
+from sim.core.errors import InputError
 from sim.learners.base import LEARNERS, Learner
-from sim.sets.base import Offer
+from sim.sets.base import ActionSet
 
 TOLD = ("dim", "domain", "diameter", "horizon", "seed", "prior")  # To a constructor that names them.
 _PLAIN_TYPES = {name.__name__: name for name in (bool, int, float, str)}
@@ -43,9 +43,9 @@ class Adapter(Learner):
             self.inner.meet(person)
             self._ask()
 
-    def learn(self, offer: Offer, action: Vector, gradient: Vector) -> None:
+    def learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
         if type(self.inner).observe is not Learner.observe:
-            given = offer.offers.original(offer.index) if type(offer) is Offer else offer
+            given = offer.sets.original(offer.index) if type(offer) is ActionSet else offer
             self.inner.observe(given, action.copy())
         elif self.inner.every_round or gradient.any():  # Its own `predict` decided what a mistake is.
             self.inner.rounds, self.inner.diameter = self.rounds, self.diameter

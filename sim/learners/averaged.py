@@ -4,10 +4,10 @@ from math import sqrt
 
 import numpy as np
 
-from sim.arrays import Flags, Matrix, Vector, unit
-from sim.kernels import differs, dot, kernel
+from sim.core.arrays import Flags, Matrix, Vector, unit
+from sim.core.kernels import differs, dot, kernel
 from sim.learners.base import Confidence, Learner, Mistakes
-from sim.sets.base import NO_ROWS, Offer, Offers
+from sim.sets.base import NO_ROWS, ActionSet, ActionSets
 
 
 class Averaged(Learner):
@@ -23,30 +23,30 @@ class Averaged(Learner):
     def meet(self, person: str | None) -> None:
         self.inner.meet(person)
 
-    def learn(self, offer: Offer, action: Vector, gradient: Vector) -> None:
+    def learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
         self.inner.observe(offer, action)
         self.restarts = self.inner.restarts
         self.estimate = _average(self.estimate, self.inner.estimate, self.rounds, np.empty((1, self.dim)))
 
-    def follow(self, offers: Offers, chosen: Matrix, start: int, stop: int, mistakes: Mistakes) -> None:
+    def follow(self, sets: ActionSets, chosen: Matrix, start: int, stop: int, mistakes: Mistakes) -> None:
         """The mean never affects the inner learner, so that one goes first, and one scan scores the means."""
         if self.inner.every_round:
-            super().follow(offers, chosen, start, stop, mistakes)
+            super().follow(sets, chosen, start, stop, mistakes)
             return
-        inner, rounds, block = self.inner, offers.rounds, slice(start, stop)
+        inner, rounds, block = self.inner, sets.rounds, slice(start, stop)
         means, recommended, row = np.empty((stop - start, self.dim)), mistakes.recommended, start
         while row < stop:
             mistakes.reached = row
-            index = offers.scan((inner.estimate[None], rounds, chosen, recommended), row, stop)
+            index = sets.scan((inner.estimate[None], rounds, chosen, recommended), row, stop)
             inner.rounds += index - row
             self._advance(means[row - start : index - start])
             if index < stop:
                 mistakes.reached = index
-                inner._absorb(Offer(offers, index), chosen[index], recommended[index])
+                inner._absorb(ActionSet(sets, index), chosen[index], recommended[index])
                 self._advance(means[index - start :][:1])
             row = index + 1
         self.restarts = inner.restarts
-        offers.scan((means, rounds[block], NO_ROWS, recommended[block]), 0, len(means))
+        sets.scan((means, rounds[block], NO_ROWS, recommended[block]), 0, len(means))
         wrong, losses = _score(means, recommended[block], chosen[block])
         mistakes.rounds += rounds[block][wrong].tolist()
         mistakes.losses += losses[wrong].tolist()

@@ -9,14 +9,14 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim import params
-from sim.arrays import Matrix, Vector, as_vector
-from sim.errors import InputError, RunError
+from sim.core import params
+from sim.core.arrays import Matrix, Vector, as_vector
+from sim.core.errors import InputError, RunError
+from sim.core.kernels import ROUNDING, differs, dot, vector_kernel
+from sim.core.kinds import Registry
 from sim.geometry.domains import Ball, Domain
 from sim.geometry.prior import Prior
-from sim.kernels import ROUNDING, differs, dot, vector_kernel
-from sim.kinds import Registry
-from sim.sets.base import ActionSet, Offer, Offers, as_offer
+from sim.sets.base import ActionSet, ActionSets, Oracle, as_action_set
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Learner:
         """Learn from a mistake, given g = x̂ − x."""
         raise NotImplementedError(f"{type(self).__name__} must define update(gradient)")
 
-    def learn(self, offer: Offer, action: Vector, gradient: Vector) -> None:
+    def learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
         """Learn from a round. With `every_round`, the gradient is zero where there was no mistake."""
         self.update(gradient)
 
@@ -118,30 +118,30 @@ class Learner:
         """The present estimate ĉ. Changes nothing."""
         return self.estimate.copy()
 
-    def observe(self, offer: ActionSet, action: ArrayLike) -> None:
+    def observe(self, offer: Oracle, action: ArrayLike) -> None:
         """Learn that the agent took `action` from `offer`."""
         taken = as_vector(action, self.dim, "the action")
-        known = as_offer(offer, self.dim)
+        known = as_action_set(offer, self.dim)
         self._absorb(known, taken, known.argmax(self.estimate))
 
-    def follow(self, offers: Offers, chosen: Matrix, start: int, stop: int, mistakes: Mistakes) -> None:
+    def follow(self, sets: ActionSets, chosen: Matrix, start: int, stop: int, mistakes: Mistakes) -> None:
         """Predict and then observe each round from `start` to `stop`, noting the mistakes."""
-        rounds, recommended = offers.rounds, mistakes.recommended
+        rounds, recommended = sets.rounds, mistakes.recommended
         while start < stop:
             mistakes.reached = start
-            if self.every_round and offers.people is not None:
-                self.meet(offers.people[start])
+            if self.every_round and sets.people is not None:
+                self.meet(sets.people[start])
             query = (self.estimate[None], rounds, chosen, recommended)
             if self.every_round:
-                offers.scan(query, start, start + 1)
+                sets.scan(query, start, start + 1)
                 index = start
             else:
-                index = offers.scan(query, start, stop)
+                index = sets.scan(query, start, stop)
                 self.rounds += index - start
                 if index == stop:
                     return
             mistakes.reached = index
-            loss = self._absorb(Offer(offers, index), chosen[index], recommended[index])
+            loss = self._absorb(ActionSet(sets, index), chosen[index], recommended[index])
             if loss is not None:
                 mistakes.rounds.append(index)
                 mistakes.losses.append(loss)
@@ -153,7 +153,7 @@ class Learner:
 
         save_learner(self, path)
 
-    def _absorb(self, offer: Offer, action: Vector, recommended: Vector) -> float | None:
+    def _absorb(self, offer: ActionSet, action: Vector, recommended: Vector) -> float | None:
         """Learn from one round. Returns its suboptimality loss if it was a mistake."""
         if not differs(recommended, action):
             if self.every_round:
@@ -176,7 +176,7 @@ class Learner:
         self._learn(offer, action, gradient)
         return max(loss, 0.0)
 
-    def _learn(self, offer: Offer, action: Vector, gradient: Vector) -> None:
+    def _learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
         self.rounds += 1
         self.learn(offer, action, gradient)
         self._check_estimate()

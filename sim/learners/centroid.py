@@ -3,13 +3,13 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from sim.arrays import Flags, Matrix, Vector, unit
+from sim.core.arrays import Flags, Matrix, Vector, unit
+from sim.core.kernels import dot, vector_kernel
 from sim.geometry.cuts import Interior, beaten, fingerprints
 from sim.geometry.domains import Ball, Box
 from sim.geometry.sampler import hit_and_run, in_ball
-from sim.kernels import dot, vector_kernel
 from sim.learners.base import LEARNERS, Learner, Setting
-from sim.sets.base import Offer
+from sim.sets.base import ActionSet
 
 NEAR = 5.0  # A cut is kept if it passes within so many standard deviations of the points' mean.
 
@@ -57,7 +57,7 @@ class Centroid(Learner):
         else:  # The solid simplex Σx ≤ 1, whose centroid lies in the same direction.
             self._settle(self.rng.dirichlet(np.ones(self.dim + 1), count)[:, 1:].copy())
 
-    def learn(self, offer: Offer, action: Vector, gradient: Vector) -> None:
+    def learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
         cuts = offer.facets(action)
         if cuts is None:
             cuts = self._separate(offer, action, gradient)
@@ -66,7 +66,7 @@ class Centroid(Learner):
             self._scatter()
             self._cut(cuts)
 
-    def _separate(self, offer: Offer, action: Vector, gradient: Vector) -> Matrix:
+    def _separate(self, offer: ActionSet, action: Vector, gradient: Vector) -> Matrix:
         probes = self.points[self.rng.integers(len(self.points), size=self.params.rivals)]
         rivals = offer.argmax_each(probes)
         rivals = rivals[beaten(probes, np.tile(action, (len(probes), 1)), rivals)]

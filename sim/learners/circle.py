@@ -2,11 +2,11 @@ from math import cos, sin, tau
 
 import numpy as np
 
-from sim.arrays import Vector
+from sim.core.arrays import Vector
 from sim.geometry.arcs import HAIR, narrowed, whole_arc
 from sim.learners.base import LEARNERS, Learner
 from sim.learners.positive import on_edge
-from sim.sets.base import Offer
+from sim.sets.base import ActionSet
 
 
 @LEARNERS.register("circle")
@@ -28,17 +28,17 @@ class Circle(Learner):
         self.arc = whole_arc(self.domain.positive)
         self._draw()
 
-    def learn(self, offer: Offer, action: Vector, gradient: Vector) -> None:
+    def learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
         if not self._narrow(offer, action):
             self.restarts += 1
             self.arc = whole_arc(self.domain.positive)
             self._narrow(offer, action)
         self._draw()
 
-    def _narrow(self, offer: Offer, action: Vector) -> bool:
+    def _narrow(self, offer: ActionSet, action: Vector) -> bool:
         """Whether any direction is left. A tie may leave just one, which is no contradiction."""
-        this = offer.offers.rounds[offer.index : offer.index + 1]
-        arc, fatal = narrowed(self.arc, offer.offers, this, action[None], self.domain.positive, -HAIR)
+        this = offer.sets.rounds[offer.index : offer.index + 1]
+        arc, fatal = narrowed(self.arc, offer.sets, this, action[None], self.domain.positive, -HAIR)
         if fatal is None:
             self.arc = arc
         return fatal is None

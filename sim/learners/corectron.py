@@ -2,12 +2,12 @@ from typing import Any
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
-from sim.kernels import dot, kernel
+from sim.core.arrays import Matrix, Vector
+from sim.core.kernels import dot, kernel
+from sim.core.params import Positive
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.learners.curvature import add_curvature
 from sim.learners.positive import repaired
-from sim.params import Positive
 
 
 @LEARNERS.register("corectron")

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
-from sim.errors import InputError
+from sim.core.errors import InputError
+from sim.core.params import Dimension, Params, Positive, in_one_line
 from sim.geometry.domains import AnyDomain, Domain
 from sim.geometry.prior import Prior
 from sim.learners.averaged import Averaged
 from sim.learners.base import LEARNERS, Learner, Setting
-from sim.params import Dimension, Params, Positive, in_one_line
 
 
 class _Arguments(Params):

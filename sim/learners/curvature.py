@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
-from sim.kernels import dot, vector_kernel
+from sim.core.arrays import Matrix, Vector
+from sim.core.kernels import dot, vector_kernel
 
 
 @vector_kernel

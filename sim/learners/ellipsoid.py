@@ -3,8 +3,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector, unit
-from sim.kernels import dot, kernel
+from sim.core.arrays import Matrix, Vector, unit
+from sim.core.kernels import dot, kernel
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.learners.positive import on_edge, repaired
 

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.arrays import Vector
+from sim.core.arrays import Vector
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.learners.ons import NewtonStep
 

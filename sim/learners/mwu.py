@@ -2,9 +2,9 @@ from math import log, sqrt
 
 import numpy as np
 
-from sim.arrays import Vector
+from sim.core.arrays import Vector
+from sim.core.kernels import kernel
 from sim.geometry.domains import Simplex
-from sim.kernels import kernel
 from sim.learners.base import LEARNERS, Learner
 
 

@@ -2,9 +2,9 @@ from math import sqrt
 
 import numpy as np
 
-from sim.arrays import Vector
+from sim.core.arrays import Vector
+from sim.core.params import Positive
 from sim.learners.base import LEARNERS, Learner
-from sim.params import Positive
 
 
 @LEARNERS.register("ogd")

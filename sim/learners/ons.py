@@ -2,11 +2,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from sim.arrays import Vector
+from sim.core.arrays import Vector
+from sim.core.params import Positive
 from sim.geometry.domains import Domain
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.learners.curvature import add_curvature
-from sim.params import Positive
 
 PRESETS = {"default": (1 / 2, 2.0), "paper": (1 / 5, 25 / 49)}  # η·B and γ
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sim.arrays import Vector
+from sim.core.arrays import Vector
+from sim.core.kernels import ROUNDING
 from sim.geometry.domains import Domain
-from sim.kernels import ROUNDING
 
 MOST_REPAIRS = 8
 

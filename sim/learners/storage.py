@@ -5,22 +5,20 @@ Nothing in it is pickled, and loading runs no constructor. docs/python.md gives 
 """
 
 import json
-import os
 import re
 import zipfile
 import zlib
 from collections import deque
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 from pydantic import BaseModel
 
-from sim import plugins
-from sim.errors import InputError
+from sim.core import plugins
+from sim.core.errors import InputError, RunError
+from sim.core.files import replacing
 from sim.learners.adapter import Adapter, adapted
 from sim.learners.base import Learner
 
@@ -39,21 +37,12 @@ def save_learner(learner: Learner, path: str | Path) -> None:
     writer = Writer()
     state = {"format": FORMAT, "version": VERSION, "learner": writer.encode(learner, "learner")}
     arrays: dict[str, Any] = {str(number): array for number, (_, array) in enumerate(writer.arrays)}
-    target = Path(path).expanduser().resolve()
-    draft = target.with_name(f".{uuid4().hex}.tmp")
     try:
-        with draft.open("xb") as file:
-            if target.is_file():
-                draft.chmod(target.stat().st_mode)
+        with replacing(Path(path)) as file:
             np.savez(file, state=np.frombuffer(json.dumps(state).encode(), np.uint8), **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: cannot save the learner: {error.strerror}") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    except RunError as error:
+        cause = getattr(error.__cause__, "strerror", error)
+        raise InputError(f"{path}: cannot save the learner: {cause}") from None
 
 
 def load_learner(path: str | Path, *classes: type | str) -> Learner:

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, ValidationError
 
-from sim import limits
-from sim.arrays import Indices, Matrix, as_vector, require_finite
-from sim.errors import InputError
+from sim.core import limits
+from sim.core.arrays import Indices, Matrix, as_vector, require_finite
+from sim.core.errors import InputError
+from sim.core.kernels import ROUNDING
+from sim.core.params import Dimension, Params, in_one_line
+from sim.core.streams import Streams
 from sim.geometry.arcs import HAIR, Arc, narrowed, whole_arc
 from sim.geometry.domains import AnyDomain, Domain
-from sim.kernels import ROUNDING
 from sim.metrics.known_cuts import KnownCuts
 from sim.metrics.rivals import Rivals
-from sim.params import Dimension, Params, in_one_line
-from sim.sets.base import ActionSet, Offer, Offers, as_offer
-from sim.streams import Streams
+from sim.sets.base import ActionSet, ActionSets, Oracle, as_action_set
 
 NUMBERS_EACH = 2**19  # The most that one watch holds in cuts, and again in rounds to ask again.
 NUMBERS_IN_ALL = 2**25  # The same for all agents together.
@@ -71,21 +71,21 @@ class ConeWatch:
             self._rivals = Rivals(KnownCuts(dim, positive, room), positive, streams["probes"], held, listed)
         self._due = self._next_due()
 
-    def add(self, offers: Offers, chosen: Matrix) -> None:
+    def add(self, sets: ActionSets, chosen: Matrix) -> None:
         """Take the next block of rounds."""
         start = 0
         while start < len(chosen) and self.latest.empty_round is None:
             stop = min(len(chosen), start + self._due - self.rounds)
-            self.take(offers, offers.rounds[start:stop], chosen[start:stop])
+            self.take(sets, sets.rounds[start:stop], chosen[start:stop])
             start = stop
 
-    def take(self, offers: Offers, rounds: Indices, chosen: Matrix) -> None:
+    def take(self, sets: ActionSets, rounds: Indices, chosen: Matrix) -> None:
         """Take some rounds of a block, which end no later than the next measurement."""
         first, self.rounds = self.rounds + 1, self.rounds + len(rounds)
         if self._rivals:
-            self._rivals.search(offers, rounds, chosen, np.arange(first, self.rounds + 1))
+            self._rivals.search(sets, rounds, chosen, np.arange(first, self.rounds + 1))
         elif self.arc:
-            self.arc, fatal = narrowed(self.arc, offers, rounds, chosen, self.positive, HAIR)
+            self.arc, fatal = narrowed(self.arc, sets, rounds, chosen, self.positive, HAIR)
             if fatal is not None:
                 self._close(first + fatal, "exact")
         if self.rounds == self._due:
@@ -169,7 +169,7 @@ class _Arguments(Params):
 
 
 def cone_volume(
-    rounds: Iterable[tuple[ActionSet, ArrayLike]],
+    rounds: Iterable[tuple[Oracle, ArrayLike]],
     dim: int,
     method: str = "estimate",
     domain: Domain | str | dict[str, Any] | None = None,
@@ -193,20 +193,20 @@ def cone_volume(
             offer, action = _checked(pair, given.dim, positive, streams["checks"])
         except InputError as error:
             raise InputError(f"round {number}: {error}") from None
-        watch.take(offer.offers, np.array([offer.index]), action)
+        watch.take(offer.sets, np.array([offer.index]), action)
         if watch.latest.empty_round is not None:
             break
     watch.finish()
     return LogShare.of(watch.latest)
 
 
-def _checked(pair: Any, dim: int, positive: bool, rng: np.random.Generator) -> tuple[Offer, Matrix]:
+def _checked(pair: Any, dim: int, positive: bool, rng: np.random.Generator) -> tuple[ActionSet, Matrix]:
     """Refuse an action that beats its whole set for some objective."""
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise InputError("expected a pair of an action set and the action taken")
-    offer = as_offer(pair[0], dim)
-    if offer.offers.dim != dim:
-        raise InputError(f"the set has dimension {offer.offers.dim}, not {dim}")
+    offer = as_action_set(pair[0], dim)
+    if offer.sets.dim != dim:
+        raise InputError(f"the set has dimension {offer.sets.dim}, not {dim}")
     action = require_finite(as_vector(pair[1], dim, "the action"), "the action")
     probes = np.vstack([action, np.ones(dim), rng.standard_normal((2, dim))])
     probes = np.abs(probes) if positive else probes

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector, unit
+from sim.core.arrays import Matrix, Vector, unit
 from sim.geometry.blind_spots import BlindSpots
 
 

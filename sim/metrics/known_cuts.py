@@ -6,7 +6,7 @@ from math import log
 
 import numpy as np
 
-from sim.arrays import Indices, Matrix, unit
+from sim.core.arrays import Indices, Matrix, unit
 from sim.geometry.cuts import Interior, fingerprints
 from sim.geometry.propagation import Gaussian
 from sim.geometry.sampler import sampled_log_share

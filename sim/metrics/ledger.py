@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sim.arrays import Indices, Matrix, Vector
-from sim.kernels import vector_kernel
+from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.kernels import vector_kernel
 
 
 def curve_marks(expected_rounds: int, points: int) -> Indices:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sim.arrays import Indices, Matrix
+from sim.core.arrays import Indices, Matrix
 from sim.geometry.cuts import beaten, separate
 from sim.metrics.known_cuts import KnownCuts
-from sim.sets.base import Offers
+from sim.sets.base import ActionSets
 
 # How far from the mean a probe lies, in standard deviations. Probes come in opposite pairs.
 SCREENING = np.array([6.0, 6.0])  # A false alarm costs only a listing, so these reach far.
@@ -27,16 +27,16 @@ class Rivals:
         self.lists: bool | None = None  # Whether the first set could.
         self.separated = False  # Whether any could not.
         self._probes: Matrix | None = None
-        self._blocks: list[tuple[Offers, Indices, Matrix, Indices]] = []
+        self._blocks: list[tuple[ActionSets, Indices, Matrix, Indices]] = []
 
     def renew(self) -> None:
         """Draw the next probes from the present fit."""
         self._probes = None
 
-    def search(self, offers: Offers, rounds: Indices, chosen: Matrix, numbers: Indices) -> None:
+    def search(self, sets: ActionSets, rounds: Indices, chosen: Matrix, numbers: Indices) -> None:
         """Find cuts in some rounds of a block, which have those `numbers` in the run."""
         if self.lists is None:
-            self.lists = offers.facets(rounds[:1], chosen[:1]) is not None
+            self.lists = sets.facets(rounds[:1], chosen[:1]) is not None
         if self._probes is None:
             reaches = SCREENING if self.lists else SEPARATING
             offsets = reaches[:, None] * self.known.fit.deviations(self.rng, len(reaches))
@@ -44,16 +44,16 @@ class Rivals:
         if self.lists and numbers[-1] > self.listed:
             telling = numbers <= self.listed
             for probe in self._probes[:, None]:
-                telling |= beaten(probe, chosen, offers.solve(probe, rounds))
+                telling |= beaten(probe, chosen, sets.solve(probe, rounds))
             rounds, chosen, numbers = rounds[telling], chosen[telling], numbers[telling]
-        if not (self.lists and self._list(offers, rounds, chosen, numbers)):
-            self._separate(offers, rounds, chosen, numbers, self._probes)
+        if not (self.lists and self._list(sets, rounds, chosen, numbers)):
+            self._separate(sets, rounds, chosen, numbers, self._probes)
 
     def revisit(self, queries: int, steps: int) -> None:
         """Put fresh probes to held rounds, spread evenly over them."""
         if not self._blocks:
             return
-        sets, *parts = zip(*self._blocks, strict=True)
+        blocks, *parts = zip(*self._blocks, strict=True)
         rounds, chosen, numbers = map(np.concatenate, parts)
         starts = np.cumsum([0, *map(len, parts[0])])
 
@@ -61,7 +61,7 @@ class Rivals:
             edges = rows.searchsorted(starts)
             return np.concatenate(
                 [
-                    sets[block].solve(objectives[low:high], rounds[rows[low:high]])
+                    blocks[block].solve(objectives[low:high], rounds[rows[low:high]])
                     for block in np.flatnonzero(np.diff(edges))
                     for low, high in [edges[block : block + 2]]
                 ]
@@ -73,26 +73,26 @@ class Rivals:
         cuts, found = separate(solve, rows, chosen[rows], probes, self._admissible(mean), steps)
         self.known.add(cuts, numbers[rows[found]])
 
-    def _list(self, offers: Offers, rounds: Indices, chosen: Matrix, numbers: Indices) -> bool:
+    def _list(self, sets: ActionSets, rounds: Indices, chosen: Matrix, numbers: Indices) -> bool:
         start, size = 0, 1
         while start < len(rounds):  # In batches, since one round may have thousands of facets.
             batch = slice(start, start + size)
-            if (listed := offers.facets(rounds[batch], chosen[batch])) is None:
+            if (listed := sets.facets(rounds[batch], chosen[batch])) is None:
                 return False
             self.known.add(listed[0], numbers[batch][listed[1]])
-            start, size = start + size, max(1, size * 2**18 // max(listed[0].size, size * offers.dim))
+            start, size = start + size, max(1, size * 2**18 // max(listed[0].size, size * sets.dim))
         return True
 
     def _separate(
-        self, offers: Offers, rounds: Indices, chosen: Matrix, numbers: Indices, probes: Matrix
+        self, sets: ActionSets, rounds: Indices, chosen: Matrix, numbers: Indices, probes: Matrix
     ) -> None:
         self.separated = True
         for probe in probes[:, None]:
-            rivals = offers.solve(probe, rounds)
+            rivals = sets.solve(probe, rounds)
             lost = beaten(probe, chosen, rivals)
             self.known.add(chosen[lost] - rivals[lost], numbers[lost])
         if (early := numbers <= self.held).any():
-            self._blocks.append((offers, rounds[early], chosen[early], numbers[early]))
+            self._blocks.append((sets, rounds[early], chosen[early], numbers[early]))
 
     def _admissible(self, objectives: Matrix) -> Matrix:
         return np.abs(objectives) if self.positive else objectives

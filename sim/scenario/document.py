@@ -10,9 +10,9 @@ from typing import Any
 
 import yaml
 
-from sim import limits
-from sim.errors import InputError
-from sim.params import Place
+from sim.core import limits
+from sim.core.errors import InputError
+from sim.core.params import Place
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _WHOLE = re.compile(r"[-+]?[0-9]+(_[0-9]{3})*")

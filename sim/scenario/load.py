@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from sim.errors import InputError, did_you_mean
-from sim.params import problems
+from sim.core.errors import InputError, did_you_mean
+from sim.core.params import problems
 from sim.scenario.document import Document, read_document
 from sim.scenario.picks import Pick
 from sim.scenario.schema import Scenario

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from sim.behaviours.base import BEHAVIOURS
-from sim.errors import InputError
-from sim.kinds import Registry
+from sim.core.errors import InputError
+from sim.core.kinds import Registry
+from sim.core.params import Place
 from sim.learners.base import LEARNERS
-from sim.params import Place
 from sim.scenario.document import Document, Here, parse
 from sim.worlds.base import WORLDS
 

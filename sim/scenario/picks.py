@@ -5,13 +5,13 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, ValidationError, ValidationInfo, model_validator
 
-from sim import plugins
 from sim.behaviours.base import BEHAVIOURS
-from sim.errors import InputError, did_you_mean
+from sim.core import plugins
+from sim.core.errors import InputError, did_you_mean
+from sim.core.kinds import Registry
+from sim.core.params import Name, NonNegative, Params, Positive, complaint, locate, problems
 from sim.geometry.domains import AnyDomain
-from sim.kinds import Registry
 from sim.learners.base import LEARNERS
-from sim.params import Name, NonNegative, Params, Positive, complaint, locate, problems
 from sim.worlds.base import WORLDS
 
 

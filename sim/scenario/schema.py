@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, ValidationError, ValidationInfo, field_validator, model_validator
 
-from sim import limits
-from sim.params import Name, Params, Positive, complaint, one_of, problems
+from sim.core import limits
+from sim.core.params import Name, Params, Positive, complaint, one_of, problems
 from sim.scenario.document import Document
 from sim.scenario.picks import BehaviourPick, LearnerPick, WorldPick, check_keys
 
@@ -119,7 +119,7 @@ class Anchor(Params):
     """Its value."""
 
 
-class Monitor(Params):
+class Monitoring(Params):
     """What is recorded."""
 
     cone: Literal["estimate", "sample", "none"] | None = None
@@ -153,7 +153,7 @@ class Scenario(Params):
     """Who chooses. By default one optimal agent."""
     learners: Annotated[list[LearnerPick], Field(min_length=1, max_length=200)] | None = None
     """Who watches. The default depends on the dimension."""
-    monitor: Monitor = Field(default_factory=Monitor)
+    monitor: Monitoring = Field(default_factory=Monitoring)
     """The cone's volume, the points on curves, and the scale of estimates."""
     sweep: dict[str, list[Any]] | list[dict[str, Any]] | None = None
     """Keys with the values to try, in every combination; or a list of points, each setting some keys."""

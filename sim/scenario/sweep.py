@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from sim import limits
-from sim.errors import InputError
-from sim.params import Place
+from sim.core import limits
+from sim.core.errors import InputError
+from sim.core.params import Place
 from sim.scenario.document import Document, Here
 from sim.scenario.load import check, resolved
 from sim.scenario.overrides import with_value

@@ -7,10 +7,10 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.arrays import Flags, Indices, Matrix, Vector, as_vector, require_finite
-from sim.errors import InputError, RunError
-from sim.kernels import differs, inlined
-from sim.plugins import cause_of
+from sim.core.arrays import Flags, Indices, Matrix, Vector, as_vector, require_finite
+from sim.core.errors import InputError, RunError
+from sim.core.kernels import differs, inlined
+from sim.core.plugins import cause_of
 
 # Objectives (one for all, or one each), the round of each, the actions to stop at any departure
 # from (or no rows), and the rows to write the answers to.
@@ -19,14 +19,14 @@ Query: TypeAlias = tuple[Matrix, Indices, Matrix, Matrix]
 NO_ROWS = np.empty((0, 0))
 
 
-class ActionSet(Protocol):
+class Oracle(Protocol):
     def argmax(self, c: Vector) -> Vector:
         """An action x in the set that maximizes ⟨c, x⟩."""
 
 
 @inlined
 def scan_with(oracle: Callable[..., None], data: Any, query: Query, start: int, stop: int) -> int:
-    """The loop inside every compiled `Offers.scan`. The oracle is told when the objective is new."""
+    """The loop inside every compiled `ActionSets.scan`. The oracle is told when the objective is new."""
     objectives, rounds, chosen, actions = query
     shared = len(objectives) == 1
     for row in range(start, stop):
@@ -36,7 +36,7 @@ def scan_with(oracle: Callable[..., None], data: Any, query: Query, start: int, 
     return stop
 
 
-class Offers(ABC):
+class ActionSets(ABC):
     """The action sets of consecutive rounds."""
 
     people: Sequence[str] | None = None  # Who faces each set, where a log says so.
@@ -49,12 +49,12 @@ class Offers(ABC):
     def __len__(self) -> int:
         return self.count
 
-    def __getitem__(self, index: int) -> "Offer":
+    def __getitem__(self, index: int) -> "ActionSet":
         if not 0 <= index < self.count:
             raise IndexError(index)
-        return Offer(self, index)
+        return ActionSet(self, index)
 
-    def original(self, index: int) -> ActionSet:
+    def original(self, index: int) -> Oracle:
         """A round's set as its world made it, for a user's code that knows more of it than `argmax`."""
         return self[index]
 
@@ -84,44 +84,44 @@ class Offers(ABC):
         return np.zeros(self.count, dtype=np.bool_)
 
 
-class Offer:
+class ActionSet:
     """One round of a block, as an action set."""
 
-    def __init__(self, offers: Offers, index: int = 0) -> None:
-        self.offers = offers
+    def __init__(self, sets: ActionSets, index: int = 0) -> None:
+        self.sets = sets
         self.index = index
 
     def argmax(self, c: ArrayLike) -> Vector:
-        objective = require_finite(as_vector(c, self.offers.dim, "the objective"), "the objective")
+        objective = require_finite(as_vector(c, self.sets.dim, "the objective"), "the objective")
         return self.argmax_each(objective[None])[0]
 
     def argmax_each(self, objectives: Matrix) -> Matrix:
-        return self.offers.solve(objectives, np.array([self.index] * len(objectives)))
+        return self.sets.solve(objectives, np.array([self.index] * len(objectives)))
 
     def vet(self, action: Vector) -> None:
         """Refuse an observed action that is plainly not in the set, whatever the objective."""
 
     def facets(self, action: Vector) -> Matrix | None:
-        listed = self.offers.facets(np.array([self.index]), action[None])
+        listed = self.sets.facets(np.array([self.index]), action[None])
         return None if listed is None else listed[0]
 
 
-class OwnSets(Offers):
+class Oracles(ActionSets):
     """A user's sets, asked round by round. They need only `argmax`."""
 
-    def __init__(self, sets: Sequence[ActionSet], dim: int) -> None:
-        super().__init__(len(sets), dim)
-        self.sets = sets
+    def __init__(self, oracles: Sequence[Oracle], dim: int) -> None:
+        super().__init__(len(oracles), dim)
+        self.oracles = oracles
 
-    def original(self, index: int) -> ActionSet:
-        return self.sets[index]
+    def original(self, index: int) -> Oracle:
+        return self.oracles[index]
 
     def scan(self, query: Query, start: int, stop: int) -> int:
         objectives, rounds, chosen, actions = query
         for row in range(start, stop):
             objective = objectives[row if len(objectives) > 1 else 0]
             try:
-                answer = self.sets[rounds[row]].argmax(objective.copy())
+                answer = self.oracles[rounds[row]].argmax(objective.copy())
                 actions[row] = require_finite(as_vector(answer, self.dim, "its answer"), "its answer")
             except Exception as error:
                 raise RoundError(int(rounds[row]), "oracle", error) from error
@@ -132,15 +132,17 @@ class OwnSets(Offers):
     def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices] | None:
         listed = []
         for index, action in zip(rounds.tolist(), chosen, strict=True):
-            each = self.sets[index]
-            if not isinstance(each, Offer) or (cuts := each.facets(action)) is None:
+            each = self.oracles[index]
+            if not isinstance(each, ActionSet) or (cuts := each.facets(action)) is None:
                 return None
             listed.append(cuts)
         owners = np.arange(len(rounds)).repeat([len(cuts) for cuts in listed])
         return np.concatenate([np.empty((0, self.dim)), *listed]), owners
 
     def forced(self) -> Flags:
-        return np.array([isinstance(each, Offer) and each.offers.forced()[each.index] for each in self.sets])
+        return np.array(
+            [isinstance(each, ActionSet) and each.sets.forced()[each.index] for each in self.oracles]
+        )
 
 
 class RoundError(RunError):
@@ -152,7 +154,7 @@ class RoundError(RunError):
         self.index = index
 
 
-def require_set(action_set: ActionSet) -> ActionSet:
+def require_oracle(action_set: Oracle) -> Oracle:
     if not hasattr(action_set, "argmax") or isinstance(action_set, np.ndarray):
         raise InputError(
             f"an action set needs a method argmax(c), and got {type(action_set).__name__}; "
@@ -161,5 +163,9 @@ def require_set(action_set: ActionSet) -> ActionSet:
     return action_set
 
 
-def as_offer(action_set: ActionSet, dim: int) -> Offer:
-    return action_set if isinstance(action_set, Offer) else Offer(OwnSets([require_set(action_set)], dim))
+def as_action_set(action_set: Oracle, dim: int) -> ActionSet:
+    return (
+        action_set
+        if isinstance(action_set, ActionSet)
+        else ActionSet(Oracles([require_oracle(action_set)], dim))
+    )

@@ -9,10 +9,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.arrays import Flags, Indices, Matrix, Vector, as_floats, require_finite
-from sim.errors import InputError
-from sim.kernels import inlined, kernel
-from sim.sets.base import Offer, Offers, Query, scan_with
+from sim.core.arrays import Flags, Indices, Matrix, Vector, as_floats, require_finite
+from sim.core.errors import InputError
+from sim.core.kernels import inlined, kernel
+from sim.sets.base import ActionSet, ActionSets, Query, scan_with
 from sim.sets.knapsack import MOST_LIVE, fill
 
 MOST_MONEY = 1e9
@@ -26,7 +26,7 @@ def in_millionths(money: ArrayLike) -> Vector:
     return np.rint(np.multiply(money, _PER_UNIT, dtype=np.float64))
 
 
-class Baskets(Offers):
+class Baskets(ActionSets):
     """Each round has its prices and budget, in whole millionths, and its limit on each product."""
 
     def __init__(self, prices: Matrix, budgets: Vector, available: Indices) -> None:
@@ -45,7 +45,7 @@ class Baskets(Offers):
         return np.logical_not(self.affordable().any(axis=1))
 
 
-class Basket(Offer):
+class Basket(ActionSet):
     """The baskets that cost at most `budget`, with at most `available` of each product (infinity too).
 
     Money is compared to 12 significant digits, so 0.1 and 0.2 fit a budget of 0.3, and three thirds fit 1.

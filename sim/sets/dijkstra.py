@@ -9,9 +9,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.arrays import Flags, Indices, Vector
-from sim.errors import InputError
-from sim.kernels import inlined, kernel
+from sim.core.arrays import Flags, Indices, Vector
+from sim.core.errors import InputError
+from sim.core.kernels import inlined, kernel
 from sim.sets.base import Query, scan_with
 
 _BAD_COST = (

@@ -12,10 +12,10 @@ from math import gcd
 
 import numpy as np
 
-from sim.arrays import Indices, Matrix, Vector
-from sim.errors import RunError
-from sim.kernels import kernel
-from sim.limits import KNAPSACK_STATES
+from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.errors import RunError
+from sim.core.kernels import kernel
+from sim.core.limits import KNAPSACK_STATES
 
 # The columns of a change: a lot of some units of a product, negative if they are dropped.
 PRODUCT, UNITS, COST, VALUE, FORFEIT = range(5)

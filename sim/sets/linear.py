@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.arrays import Flags, Matrix, Sparse, Vector
-from sim.errors import RunError
+from sim.core.arrays import Flags, Matrix, Sparse, Vector
+from sim.core.errors import RunError
 
 _OPTIONS = {
     "output_flag": False,

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.arrays import Flags, Indices, Matrix, Vector, as_floats, as_vector, require_finite
-from sim.errors import InputError
-from sim.kernels import differs, dot, inlined, kernel
-from sim.sets.base import Offer, Offers, Query, scan_with
+from sim.core.arrays import Flags, Indices, Matrix, Vector, as_floats, as_vector, require_finite
+from sim.core.errors import InputError
+from sim.core.kernels import differs, dot, inlined, kernel
+from sim.sets.base import ActionSet, ActionSets, Query, scan_with
 
 
-class Menus(Offers):
+class Menus(ActionSets):
     """Round t offers the rows `starts[t]` to `starts[t + 1]` of `options`, so sizes may differ."""
 
     def __init__(self, options: Matrix, starts: Indices) -> None:
@@ -27,7 +27,7 @@ class Menus(Offers):
         return _forced(self.options, self.starts)
 
 
-class Menu(Offer):
+class Menu(ActionSet):
     """An action set given as a list of actions."""
 
     def __init__(self, options: ArrayLike) -> None:
@@ -37,7 +37,7 @@ class Menu(Offer):
         super().__init__(Menus(self.options, np.array([0, len(self.options)])))
 
     def argmax(self, c: ArrayLike) -> Vector:
-        best = _best_row(self.options, as_vector(c, self.offers.dim, "the objective"))
+        best = _best_row(self.options, as_vector(c, self.sets.dim, "the objective"))
         if best < 0:
             raise InputError("the objective holds NaN or infinity")
         return self.options[best].copy()

@@ -4,14 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from sim.arrays import Flags, Matrix, Vector
-from sim.errors import RunError
-from sim.kernels import ROUNDING, differs
-from sim.sets.base import Offers, Query, RoundError
+from sim.core.arrays import Flags, Matrix, Vector
+from sim.core.errors import RunError
+from sim.core.kernels import ROUNDING, differs
+from sim.sets.base import ActionSets, Query, RoundError
 from sim.sets.linear import Solver, UnboundedError
 
 
-class Programs(Offers):
+class Programs(ActionSets):
     """An action is x/units or, if the model minimizes, minus that. `bounds` holds each round's."""
 
     def __init__(self, solver: Solver, bounds: Matrix, units: Vector) -> None:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from sim.arrays import Flags, Indices, Matrix, Sparse, Vector
-from sim.errors import InputError
-from sim.sets.base import Offer, Offers, Query
+from sim.core.arrays import Flags, Indices, Matrix, Sparse, Vector
+from sim.core.errors import InputError
+from sim.sets.base import ActionSet, ActionSets, Query
 from sim.sets.dijkstra import Arcs, count_routes, new_search, scan_routes
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Roads:
         return 0.0 - np.bincount(np.array(used, np.int64), minlength=len(self.links)) @ self.usage
 
 
-class Routes(Offers):
+class Routes(ActionSets):
     """Round t offers the routes from node `trips[t, 0]` to node `trips[t, 1]`, by their indices."""
 
     def __init__(self, roads: Roads, trips: Indices) -> None:
@@ -139,7 +139,7 @@ def any_two(nodes: Indices, rng: np.random.Generator, count: int) -> Indices:
     return nodes[np.column_stack([first, (first + 1 + shift) % len(nodes)])]
 
 
-class Paths(Offer):
+class Paths(ActionSet):
     """The routes from `origin` to `destination`. Coordinates follow `graph.edges(keys=True)`.
 
     Pass `Roads(graph)` in place of the graph to compile it once for many trips.
@@ -151,7 +151,7 @@ class Paths(Offer):
         super().__init__(
             Routes(self.roads, np.array([[self.roads.node(origin), self.roads.node(destination)]]))
         )
-        if self.offers.unserved()[0]:
+        if self.sets.unserved()[0]:
             raise InputError(f"no route leads from {origin!r} to {destination!r}")
 
     def vet(self, action: Vector) -> None:

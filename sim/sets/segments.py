@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from sim.arrays import Flags, Indices, Matrix, Vector
-from sim.kernels import dot, inlined, kernel
-from sim.sets.base import Offers, Query, scan_with
+from sim.core.arrays import Flags, Indices, Matrix, Vector
+from sim.core.kernels import dot, inlined, kernel
+from sim.sets.base import ActionSets, Query, scan_with
 
 
-class Segments(Offers):
+class Segments(ActionSets):
     def __init__(self, ends: Matrix) -> None:
         super().__init__(*ends.shape)
         self.ends = ends

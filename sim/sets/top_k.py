@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sim.arrays import Flags, Indices, Matrix, Vector
-from sim.errors import InputError
-from sim.kernels import inlined, kernel, vector_kernel
-from sim.sets.base import Offer, Offers, Query, scan_with
+from sim.core.arrays import Flags, Indices, Matrix, Vector
+from sim.core.errors import InputError
+from sim.core.kernels import inlined, kernel, vector_kernel
+from sim.sets.base import ActionSet, ActionSets, Query, scan_with
 
 
-class Selections(Offers):
+class Selections(ActionSets):
     """An action is (the flags of the chosen items) ⊗ (the round's context), flattened by rows."""
 
     def __init__(self, items: int, choose: int, contexts: Matrix) -> None:
@@ -31,7 +31,7 @@ class Selections(Offers):
         return (np.count_nonzero(self.contexts, axis=1) == 0) | (self.choose == self.items)
 
 
-class TopK(Offer):
+class TopK(ActionSet):
     """The vectors of `items` flags in which exactly `choose` are one."""
 
     def __init__(self, items: int, choose: int) -> None:

@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any
 
+from sim.core.errors import InputError, RunError
 from sim.engine.simulation import Simulation
-from sim.errors import InputError, RunError
 from sim.scenario.document import Document
 from sim.scenario.load import check
 from sim.scenario.sweep import Mention, mention

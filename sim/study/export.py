@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from sim.core.errors import InputError, RunError
+from sim.core.wording import inert
 from sim.engine.clock import TICKS_PER_UNIT
 from sim.engine.mail import Rounds
 from sim.engine.plan import LearnerPlan, Plan
 from sim.engine.simulation import Simulation
-from sim.errors import InputError, RunError
 from sim.scenario.load import Source, check, open_document, resolved
 from sim.scenario.schema import Scenario
 from sim.study.export_forms import form_of
-from sim.study.files import inert
 from sim.study.perform import one_thread
 
 NAMES = ("rounds.csv", "replay.yaml", "replay-pooled.yaml", "network.graphml", "agents")

@@ -8,18 +8,18 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from sim.arrays import Indices, Vector
+from sim.core.arrays import Indices, Vector
+from sim.core.errors import InputError
+from sim.core.wording import inert
 from sim.engine.mail import Rounds
-from sim.errors import InputError
 from sim.scenario.load import resolved
 from sim.scenario.schema import Scenario
 from sim.sets.baskets import in_millionths
 from sim.sets.segments import Segments
-from sim.study.files import inert
 from sim.worlds.base import World
-from sim.worlds.network import Network
-from sim.worlds.shop import Shop
-from sim.worlds.spheres import MenuWorld, SegmentWorld
+from sim.worlds.network.world import Network
+from sim.worlds.shop.world import Shop
+from sim.worlds.synthetic.spheres import MenuWorld, SegmentWorld
 
 
 class Form(ABC):
@@ -37,14 +37,14 @@ class Form(ABC):
 
 class _Choices(Form):
     def rows(self, rounds: Rounds) -> tuple[Indices, pd.DataFrame]:
-        offers: Any = rounds.offers
-        if isinstance(offers, Segments):
-            options, owners = np.hstack([offers.ends, -offers.ends]), offers.rounds.repeat(2)
+        sets: Any = rounds.sets
+        if isinstance(sets, Segments):
+            options, owners = np.hstack([sets.ends, -sets.ends]), sets.rounds.repeat(2)
         else:
-            options, owners = offers.options, offers.rounds.repeat(np.diff(offers.starts))
-        options = options.reshape(-1, offers.dim)
+            options, owners = sets.options, sets.rounds.repeat(np.diff(sets.starts))
+        options = options.reshape(-1, sets.dim)
         (alike,) = (options == rounds.chosen[owners]).all(axis=1).nonzero()
-        chosen = np.bincount(alike[owners[alike].searchsorted(offers.rounds)], minlength=len(owners))
+        chosen = np.bincount(alike[owners[alike].searchsorted(sets.rounds)], minlength=len(owners))
         return owners, pd.DataFrame(options, columns=self.names).assign(chosen=chosen)
 
     def scenario_keys(self, scenario: Scenario, folder: Path) -> dict[str, Any]:
@@ -54,13 +54,13 @@ class _Choices(Form):
 
 class _Baskets(Form):
     def rows(self, rounds: Rounds) -> tuple[Indices, pd.DataFrame]:
-        offers: Any = rounds.offers
-        owners, per_unit = offers.rounds.repeat(offers.dim), in_millionths(1)
+        sets: Any = rounds.sets
+        owners, per_unit = sets.rounds.repeat(sets.dim), in_millionths(1)
         columns = {
-            "product": list(map(inert, self.names)) * len(offers),
-            "price": offers.prices.ravel() / per_unit,
-            "budget": offers.budgets[owners] / per_unit,
-            "available": offers.available.ravel(),
+            "product": list(map(inert, self.names)) * len(sets),
+            "price": sets.prices.ravel() / per_unit,
+            "budget": sets.budgets[owners] / per_unit,
+            "available": sets.available.ravel(),
             "bought": rounds.chosen.ravel().astype(np.int64),
         }
         return owners, pd.DataFrame(columns)
@@ -79,13 +79,13 @@ class _Routes(Form):
         self.nodes = np.array(list(map(str, self.streets.graph)), object)
 
     def rows(self, rounds: Rounds) -> tuple[Indices, pd.DataFrame]:
-        offers: Any = rounds.offers
-        table = pd.DataFrame(self.nodes[offers.trips], columns=["origin", "destination"])
+        sets: Any = rounds.sets
+        table = pd.DataFrame(self.nodes[sets.trips], columns=["origin", "destination"])
         if self.streets.units is None:
-            table["route"] = list(map(self._route, offers.trips[:, 0].tolist(), rounds.chosen))
-            return offers.rounds, table.map(inert)
-        totals = np.where(offers.unserved()[:, None], np.nan, 0.0 - rounds.chosen * self.streets.units)
-        return offers.rounds, table.map(inert).join(pd.DataFrame(totals, columns=self.names))
+            table["route"] = list(map(self._route, sets.trips[:, 0].tolist(), rounds.chosen))
+            return sets.rounds, table.map(inert)
+        totals = np.where(sets.unserved()[:, None], np.nan, 0.0 - rounds.chosen * self.streets.units)
+        return sets.rounds, table.map(inert).join(pd.DataFrame(totals, columns=self.names))
 
     def _route(self, node: int, action: Vector) -> str:
         (links,) = action.nonzero()

@@ -5,11 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sim.errors import RunError
+from sim.analysis.results import Results
+from sim.core.errors import RunError
+from sim.core.wording import counted, number, printable
+from sim.data.logs.keys import listed
 from sim.scenario.document import Document
-from sim.study.results import Results
-from sim.study.wording import counted, number, printable
-from sim.worlds.log_keys import listed
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -5,8 +5,8 @@ import hashlib
 from functools import lru_cache
 from pathlib import Path
 
-from sim.errors import InputError
-from sim.readers.files import stamp_of
+from sim.core.errors import InputError
+from sim.data.readers.files import stamp_of
 
 
 def digest_of(path: Path) -> str:

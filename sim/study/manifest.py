@@ -9,20 +9,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from sim import plugins
-from sim.errors import InputError
+from sim.analysis.folder import FORMAT, Manifest
+from sim.core import plugins
+from sim.core.errors import InputError
 from sim.scenario.load import resolved
 from sim.scenario.overrides import with_value
 from sim.scenario.sweep import Point, describe, point_at, without_sweep
 from sim.study.inputs import digest_of
 from sim.study.study import Study
 
-FORMAT = 1
 LIBRARIES = ("oilo-sim", "numpy", "scipy", "numba", "simpy", "networkx", "highspy")
 _PACKAGE = Path(__file__).parents[1]
 _NO_BEARING = ("name", "description", "replications")  # On what any one run gives.
-
-Manifest = dict[str, Any]
 
 
 def manifest_of(study: Study) -> Manifest:
@@ -94,7 +92,11 @@ def _digest(content: bytes) -> str:
 def code_versions() -> dict[str, str]:
     """The libraries, and the source of everything here that can change a result."""
     sources = sorted(_PACKAGE.rglob("*.py"))
-    deciding = [path for path in sources if path.relative_to(_PACKAGE).parts[0] not in ("ui", "study")]
+    deciding = [
+        path
+        for path in sources
+        if path.relative_to(_PACKAGE).parts[0] not in ("ui", "study", "analysis", "checks")
+    ]
     source = _digest("".join(path.read_text("utf-8") for path in deciding).encode())[:16]
     return {name: version(name) for name in LIBRARIES} | {"oilo-sim source": source}
 

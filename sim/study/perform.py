@@ -10,11 +10,11 @@ from typing import Any
 
 from numba.core import event
 
+from sim.core.plugins import cause_of
 from sim.engine.mail import Rounds
 from sim.engine.monitor import Monitor
 from sim.engine.record import SUMMARY_COLUMNS, Record
 from sim.engine.simulation import Simulation
-from sim.plugins import cause_of
 
 GLIMPSE_SECONDS = 0.2
 WATCHING_SHARE = 0.025  # Of the time, at most, goes to glimpses and to whatever is done with them.

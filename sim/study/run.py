@@ -8,16 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sim.analysis.results import Results
+from sim.analysis.tables import Tables
+from sim.core.errors import InputError
 from sim.engine.record import Record
-from sim.errors import InputError
 from sim.scenario.load import Source
 from sim.study.executors import Audience, Executor, Serial
 from sim.study.manifest import manifest_of
 from sim.study.perform import failure, is_finished, one_thread
-from sim.study.results import Results
 from sim.study.store import Store
 from sim.study.study import Run, Study, document_of
-from sim.study.tables import Tables
 
 
 class Interrupted(KeyboardInterrupt):

@@ -7,13 +7,23 @@ from pathlib import Path
 from re import sub
 from typing import Self
 
+from sim.analysis.folder import (
+    Manifest,
+    read_manifest,
+    read_record,
+    run_path,
+    tables_in,
+    write_csv,
+    write_manifest,
+    write_record,
+)
+from sim.analysis.tables import TABLES, Tables
+from sim.core.errors import InputError, RunError
+from sim.core.files import UNFINISHED, replacing
 from sim.engine.record import Record
-from sim.errors import InputError, RunError
-from sim.study import files
 from sim.study.inputs import digest_of
 from sim.study.manifest import differences, manifest_of
 from sim.study.study import Run, Study
-from sim.study.tables import TABLES, Tables
 
 _OURS = ("runs", "summary.csv", *(f"{name}.parquet" for name in TABLES))
 
@@ -54,7 +64,7 @@ class Store:
         if not (folder / "study.json").exists():
             for name in filter(lambda name: (folder / name).exists(), _OURS):
                 raise InputError(f"{folder} already has {name}, but no study.json; choose another folder")
-        elif (stored := files.read_manifest(folder)) and self._has_results():
+        elif (stored := read_manifest(folder)) and self._has_results():
             if found := differences(stored, self.manifest, self.study):
                 listed = "".join(f"\n  {line}" for line in found[:12])
                 raise InputError(
@@ -62,15 +72,15 @@ class Store:
                     "Nothing there was changed. Choose another folder, or undo the difference"
                 )
             self._keep_the_rest_of(stored)
-        files.write_manifest(folder, self.manifest | {"tables": "stale"})
+        write_manifest(folder, self.manifest | {"tables": "stale"})
         (folder / "runs").mkdir(exist_ok=True)
-        for draft in (*folder.glob(f".*{files.UNFINISHED}"), *folder.glob(f"runs/.*{files.UNFINISHED}")):
+        for draft in (*folder.glob(f".*{UNFINISHED}"), *folder.glob(f"runs/.*{UNFINISHED}")):
             draft.unlink()
 
     def _has_results(self) -> bool:
         return any(self.folder.glob("runs/*.npz")) or (self.folder / "summary.csv").exists()
 
-    def _keep_the_rest_of(self, stored: files.Manifest) -> None:
+    def _keep_the_rest_of(self, stored: Manifest) -> None:
         """Runs that this command does not ask for stay in the folder, and in its tables."""
         earlier = {point["id"]: point for point in stored["points"]}
         points = [
@@ -84,10 +94,10 @@ class Store:
             self.manifest["inputs"] = stored["inputs"] | self.manifest["inputs"]
 
     def _path(self, run: Run) -> Path:
-        return files.run_path(self.folder, self.asked["points"][run.point], run.replication)
+        return run_path(self.folder, self.asked["points"][run.point], run.replication)
 
     def records(self) -> dict[Run, Record]:
-        return {run: record for run in self.study.runs if (record := files.read_record(self._path(run)))}
+        return {run: record for run in self.study.runs if (record := read_record(self._path(run)))}
 
     def save(self, run: Run, record: Record) -> None:
         for path in self.study.inputs[run.point]:
@@ -95,16 +105,16 @@ class Store:
                 raise InputError(
                     f"{path} changed while the study ran. The runs saved so far used it as it was"
                 )
-        files.write_record(self._path(run), record)
+        write_record(self._path(run), record)
 
     def publish(self, tables: Tables) -> None:
         if self.manifest["points"] != self.asked["points"]:
-            tables = files.tables_in(self.folder, self.manifest)
-        files.write_csv(self.folder / "summary.csv", tables.summary)
+            tables = tables_in(self.folder, self.manifest)
+        write_csv(self.folder / "summary.csv", tables.summary)
         for name in TABLES:
-            with files.replacing(self.folder / f"{name}.parquet") as file:
+            with replacing(self.folder / f"{name}.parquet") as file:
                 getattr(tables, name).to_parquet(file, index=False)
-        files.write_manifest(self.folder, self.manifest | {"tables": "current"})
+        write_manifest(self.folder, self.manifest | {"tables": "current"})
 
 
 def _lock(folder: Path) -> sqlite3.Connection:

@@ -1,37 +1,19 @@
-"""The stress test: a scenario under each suboptimal behaviour at rising levels, and what it shows."""
+"""The stress test: a scenario under each suboptimal behaviour at rising levels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
+from sim.analysis.stress import LADDERS, sets_behaviour
+from sim.core.errors import InputError, did_you_mean
 from sim.engine.plan import Plan
-from sim.errors import InputError, did_you_mean
 from sim.scenario.document import Document
 from sim.scenario.load import resolved
 from sim.scenario.overrides import with_value
-from sim.scenario.sweep import describe, label_of, point_at, values_at_each_point, without_sweep
-from sim.study.results import Results
-from sim.study.statistics import by_replication, margin
+from sim.scenario.sweep import point_at, values_at_each_point, without_sweep
 from sim.study.study import Study
-from sim.study.wording import Sheet, number, with_margin
 
-# Each behaviour's key, and its levels. Those of `corrupted` are shares of the busiest agent's rounds.
-LADDERS: dict[str, tuple[str, Sequence[float]]] = {
-    "perturbed": ("level", (0.03, 0.1, 0.3, 1)),
-    "random": ("probability", (0.01, 0.03, 0.1, 0.3)),
-    "runner_up": ("probability", (0.03, 0.1, 0.3, 0.6)),
-    "satisficing": ("tolerance", (0.03, 0.1, 0.3, 0.6)),
-    "corrupted": ("rounds", (0.01, 0.03, 0.1, 0.3)),
-}
 FEWEST_REPLICATIONS = 3
-RULE = (
-    "A learner breaks at the lowest level at which its shortfall is both more than twice what it is under "
-    "an optimal agent, and more than half of the agent's own suboptimality."
-)
 
 
 def stress_study(document: Document, levels: Mapping[str, Sequence[float]] | None = None) -> Study:
@@ -40,7 +22,7 @@ def stress_study(document: Document, levels: Mapping[str, Sequence[float]] | Non
         raise InputError(f"the stress test has no behaviour '{kind}'. {did_you_mean(kind, LADDERS)}")
     base, sweep = without_sweep(document), []
     cases = (
-        {key: value for key, value in values.items() if not _sets_behaviour(key)}
+        {key: value for key, value in values.items() if not sets_behaviour(key)}
         for values in values_at_each_point(document)
     )
     for case in {repr(case): case for case in cases}.values():
@@ -63,10 +45,6 @@ def stress_study(document: Document, levels: Mapping[str, Sequence[float]] | Non
     return Study(replace(base, values=base.values | {"sweep": sweep}, origins=origins), {"stress": True})
 
 
-def _sets_behaviour(key: str) -> bool:
-    return key.split(".")[::2][:2] == ["agents", "behaviour"]
-
-
 def _behaviours(levels: Mapping[str, Sequence[float]] | None, rounds: int) -> list[Any]:
     usual = {kind: ladder for kind, (_, ladder) in LADDERS.items()}
     usual["corrupted"] = [max(1, round(share * rounds)) for share in usual["corrupted"]]
@@ -75,131 +53,3 @@ def _behaviours(levels: Mapping[str, Sequence[float]] | None, rounds: int) -> li
         {"kind": kind, LADDERS[kind][0]: level} for kind in ladders for level in sorted({*ladders[kind]})
     ]
     return ["optimal", *resolved(steps)]
-
-
-def stress_tests(results: Results) -> list["Stress"]:
-    """One for each point of the scenario's own sweep. None unless the results are those of a stress test."""
-    cases: dict[str, list[int]] = {}
-    for index, point in enumerate(results.study["points"] if results.study.get("stress") else ()):
-        case = describe({key: label for key, label in point["labels"].items() if not _sets_behaviour(key)})
-        cases.setdefault(case, []).append(index)
-    tests = (Stress(results.at(*points), case) for case, points in cases.items())
-    return [test for test in tests if (test.table["behaviour"] != "optimal").any()]
-
-
-@dataclass
-class Stress:
-    results: Results
-    case: str  # The point of the scenario's own sweep, if it has one.
-
-    def _with_levels(self, table: pd.DataFrame) -> pd.DataFrame:
-        key, steps = "agents.0.behaviour", {}
-        for point in self.results.study["points"]:
-            given = point["values"][key]
-            steps[label_of(given)] = (given, 0) if isinstance(given, str) else tuple(given.values())
-        return table.assign(
-            behaviour=[steps[label][0] for label in table[key]],
-            level=[steps[label][1] for label in table[key]],
-        )
-
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        """Means and intervals for each behaviour, level and learner, with `beats_agent` and `broken`."""
-        table = self._with_levels(self.results.table("shortfall", "regret", "suboptimality", "bound"))
-        rank = table["behaviour"].map(["optimal", *LADDERS].index)
-        table = table.assign(rank=rank).sort_values(["rank", "level"], kind="stable").drop(columns="rank")
-        calm = table[table["behaviour"] == "optimal"].set_index("learner")["shortfall"]
-        limit = np.maximum(2 * table["learner"].map(calm), table["suboptimality"] / 2)
-        sure = table["regret"].abs() > table["regret_ci"].fillna(0)
-        beats = np.where(sure, np.where(table["regret"] < 0, "yes", "no"), "unclear")
-        return table.assign(
-            broken=table["shortfall"] > limit, beats_agent=np.where(table["suboptimality"] > 0, beats, "no")
-        )
-
-    def extremes(self) -> Results:
-        """The optimal agent, and the top level of each behaviour."""
-        key = "agents.0.behaviour"
-        top = set(self.table.drop_duplicates("behaviour", keep="last")[key])
-        points = self.results.study["points"]
-        return self.results.at(*(at for at, point in enumerate(points) if point["labels"][key] in top))
-
-    @property
-    def learners(self) -> list[str]:
-        return list(self.results.summary["learner"].unique())
-
-    @property
-    def behaviours(self) -> list[str]:
-        return [kind for kind in self.table["behaviour"].unique() if kind != "optimal"]
-
-    def details(self, sign: str = "±") -> Sheet:
-        rows = [
-            [
-                *(_step(row), number(row.suboptimality), row.learner),
-                *(with_margin(row.shortfall, row.shortfall_ci, sign), number(row.regret)),
-                *(number(row.bound), row.beats_agent + ", broken" * row.broken),
-            ]
-            for row in self.table.itertuples()
-        ]
-        headings = ["behaviour", "gap", "learner", "shortfall", "regret", "bound", "beats agent"]
-        caption = (
-            "The gap is the agent's measured suboptimality. A learner beats the agent when the whole 95% "
-            "interval of its regret is below zero. A bound is on regret, and is empty where it is not proven."
-        )
-        return Sheet(headings, rows, 3, caption)
-
-    def breaking_points(self) -> Sheet:
-        first = self.table[self.table["broken"]].groupby(["learner", "behaviour"])["level"].min()
-        ran = set(zip(self.table["learner"], self.table["behaviour"], strict=True))
-        ran = {(name, kind) for name, kind in ran if (name, "optimal") in ran}
-        rows = [
-            [name]
-            + [
-                f"{first[name, kind]:g}" if (name, kind) in first.index else "holds" * ((name, kind) in ran)
-                for kind in self.behaviours
-            ]
-            for name in self.learners
-        ]
-        return Sheet(["learner", *self.behaviours], rows, 1, RULE)
-
-    def verdict(self) -> list[str]:
-        """Learners rank by the geometric mean, over all settings, of their shortfall."""
-        runs = self._with_levels(by_replication(self.results.summary, self.results.swept, ["shortfall"]))
-        runs = runs.pivot(index=["behaviour", "level", "replication"], columns="learner", values="shortfall")
-        failed = [name for name in self.learners if name not in runs or runs[name].isna().any()]
-        runs = runs.drop(columns=failed, errors="ignore")
-        notes = [f"Left out, since some of their runs did not finish: {', '.join(failed)}."] * bool(failed)
-        asked = sum(point["replications"] for point in self.results.study["points"])
-        if len(runs) < asked:
-            notes.append(f"This is provisional: only {len(runs):,} of {asked:,} runs have finished.")
-        if runs.shape[1] < 2:
-            return [*(f"Only {name} ran, so there is no other to compare." for name in runs), *notes]
-        if not runs.to_numpy().any():
-            return ["No learner fell short in any setting, so any will do.", *notes]
-        floor = 1e-3 * runs[runs > 0].stack().median()  # Keeps a shortfall of zero from deciding everything.
-        scores = np.log(runs + floor).groupby("replication").mean()
-        best, second = scores.mean().sort_values(kind="stable").index[:2]
-        lead = scores[second] - scores[best]
-        means = runs.groupby(["behaviour", "level"]).mean()
-        wins = int((means[best] <= means.min(axis=1)).sum())
-        lines = [
-            f"Use {best}. It has the lowest shortfall in {wins} of {len(means)} settings. "
-            f"That of {second}, the next best, is typically {np.exp(lead.mean()):.2f} times as large."
-        ]
-        if not lead.mean() > margin(lead.std(), len(lead)):
-            lines.append("That lead is within the sampling error: add replications to be sure of it.")
-        own = self.table[(self.table["learner"] == best) & (self.table["behaviour"] != "optimal")]
-        breaks = [_step(row) for row in own[own["broken"]].drop_duplicates("behaviour").itertuples()]
-        lines.append(
-            f"It beats the agent in {own['beats_agent'].eq('yes').sum()} of {len(own)} suboptimal settings"
-            + (f", and breaks at {', '.join(breaks)}." if breaks else ", and never breaks.")
-        )
-        if ("optimal", 0) in means.index and (calm := means.loc["optimal", 0]).min() < calm[best]:
-            lines.append(
-                f"With an optimal agent, {calm.idxmin()} had the lower shortfall: "
-                f"{number(calm.min())} against {number(calm[best])}."
-            )
-        return lines + notes
-
-
-def _step(row: Any) -> str:
-    return row.behaviour if row.behaviour == "optimal" else f"{row.behaviour} {row.level:g}"

@@ -4,9 +4,9 @@ import ast
 from pathlib import Path
 from typing import TypeVar
 
-from sim import plugins
+from sim.core import plugins
+from sim.core.errors import InputError
 from sim.engine.plan import Plan
-from sim.errors import InputError
 from sim.scenario.document import Document
 from sim.scenario.picks import Pick
 from sim.scenario.schema import Scenario, learner_names

@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from sim.errors import InputError, RunError
+from sim.core.errors import InputError, RunError
 from sim.ui import commands
 from sim.ui.terminal import say
 

@@ -3,11 +3,11 @@
 from time import perf_counter
 from typing import Self
 
+from sim.core.wording import counted, number
 from sim.engine.record import Record
 from sim.study.executors import Audience
 from sim.study.perform import Glimpse, Viewing, is_finished
 from sim.study.study import Run, Study
-from sim.study.wording import counted, number
 from sim.ui.terminal import say
 
 COMPILING = "Compiling kernels. They are cached, so later runs start at once."

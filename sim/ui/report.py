@@ -9,15 +9,15 @@ from typing import Any
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sim.errors import RunError
+from sim.analysis.comparison import comparison
+from sim.analysis.figures.catalogue import FIGURES, figure_of
+from sim.analysis.figures.style import NothingToDrawError, spread
+from sim.analysis.results import Results
+from sim.analysis.stress import stress_tests
+from sim.core.errors import RunError
+from sim.core.files import replacing
+from sim.core.wording import TextTable, colours_of, counted, printable
 from sim.scenario.sweep import describe
-from sim.study.comparison import comparison
-from sim.study.figures.catalogue import FIGURES, figure_of
-from sim.study.figures.style import NothingToDrawError, spread
-from sim.study.files import replacing
-from sim.study.results import Results
-from sim.study.stress import stress_tests
-from sim.study.wording import Sheet, colours_of, counted, printable
 
 POINTS_IN_DETAIL = 3
 ROWS_ON_THE_PAGE = 2000
@@ -34,7 +34,7 @@ class Section:
     title: str
     sentences: list[str] = field(default_factory=list)
     figures: list[dict[str, str]] = field(default_factory=list)
-    sheets: list[Sheet] = field(default_factory=list)
+    sheets: list[TextTable] = field(default_factory=list)
     emphatic: bool = False
 
 
@@ -89,7 +89,7 @@ class Report:
             Section(
                 title,
                 sentences,
-                sheets=[] if table is None else [Sheet(list(table), table.to_numpy().tolist(), 1, "")],
+                sheets=[] if table is None else [TextTable(list(table), table.to_numpy().tolist(), 1, "")],
             )
             for title, sentences, table in Fit(self.results).sections()
         ]
@@ -143,7 +143,7 @@ class Report:
             figures.append({"stem": stem, "svg": image, "caption": FIGURES[name].__doc__ or ""})
         return figures
 
-    def _save_latex(self, name: str, sheet: Sheet) -> None:
+    def _save_latex(self, name: str, sheet: TextTable) -> None:
         self._save(name, latex_of(sheet).encode(errors="backslashreplace"))
 
     def _save(self, name: str, content: bytes) -> Path:
@@ -159,7 +159,7 @@ def _templates() -> Environment:
     return environment
 
 
-def latex_of(sheet: Sheet) -> str:
+def latex_of(sheet: TextTable) -> str:
     def line(cells: list[str]) -> str:
         texts = [printable(cell).translate(_LATEX) for cell in cells]
         numbers = [text.replace("-", "$-$") for text in texts[sheet.text_columns :]]

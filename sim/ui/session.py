@@ -12,12 +12,12 @@ from typing import Any
 
 import typer
 
+from sim.analysis.results import Results
+from sim.core.wording import counted
 from sim.study.perform import on_compiling
-from sim.study.results import Results
 from sim.study.run import Interrupted, conduct, executor_for
 from sim.study.store import new_folder
 from sim.study.study import Study
-from sim.study.wording import counted
 from sim.ui.progress import Progress
 from sim.ui.terminal import console, say
 

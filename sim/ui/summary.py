@@ -2,8 +2,8 @@
 
 import sys
 
-from sim.study.results import Results
-from sim.study.wording import Sheet, colours_of, counted, number
+from sim.analysis.results import Results
+from sim.core.wording import TextTable, colours_of, counted, number
 from sim.ui.terminal import plain, show, show_table
 
 MOST_ROWS = 120
@@ -13,7 +13,7 @@ def plus_minus() -> str:
     return "±" if (sys.stdout.encoding or "").lower().startswith("utf") else "+/-"
 
 
-def show_sheet(sheet: Sheet, results: Results) -> None:
+def show_sheet(sheet: TextTable, results: Results) -> None:
     """Learners get their colours, and a label that repeats the one above it is left out."""
     colours, at = colours_of(results.study["learners"]), sheet.headings.index("learner")
     rows, above = [], None
@@ -29,7 +29,7 @@ def show_sheet(sheet: Sheet, results: Results) -> None:
 
 
 def show_summary(results: Results) -> None:
-    from sim.study.comparison import comparison
+    from sim.analysis.comparison import comparison
     from sim.ui.commands.fit import show_fit
 
     if results.study["scenario"]["world"]["kind"] == "log" and len(results.tables.records) == 1:
@@ -63,7 +63,7 @@ def show_summary(results: Results) -> None:
 
 
 def show_stress(results: Results) -> None:
-    from sim.study.stress import stress_tests
+    from sim.analysis.stress import stress_tests
 
     for test in stress_tests(results):
         if test.case:

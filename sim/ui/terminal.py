@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sim.study.wording import printable
+from sim.core.wording import printable
 
 
 def console(stderr: bool = False) -> Console:

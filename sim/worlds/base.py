@@ -6,15 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sim import params
-from sim.arrays import Matrix, Vector, as_vector, require_finite, unit
-from sim.errors import InputError
+from sim.core import params
+from sim.core.arrays import Matrix, Vector, as_vector, require_finite, unit
+from sim.core.errors import InputError
+from sim.core.kinds import Registry
+from sim.core.streams import Streams
 from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.domains import Ball, Domain
 from sim.geometry.prior import Prior
-from sim.kinds import Registry
-from sim.sets.base import ActionSet, Offers, OwnSets, RoundError, require_set
-from sim.streams import Streams
+from sim.sets.base import ActionSets, Oracle, Oracles, RoundError, require_oracle
 
 Delivery = tuple[float, Callable[[], str]]  # After this long, do this, and report what it says.
 
@@ -33,7 +33,7 @@ class Visit:
 class World:
     """Offers action sets over time.
 
-    A subclass sets `dim` in `start`, and makes one set in `action_set` or a block of them in `offer`.
+    A subclass sets `dim` in `start`, and makes one set in `action_set` or a block of them in `action_sets`.
     """
 
     class Params(params.Params):
@@ -73,18 +73,18 @@ class World:
     def start(self) -> None:
         """Set `dim`, and whichever other attributes differ from the defaults."""
 
-    def action_set(self, rng: np.random.Generator) -> ActionSet:
+    def action_set(self, rng: np.random.Generator) -> Oracle:
         """The next round's set: any object with `argmax`."""
         raise NotImplementedError(f"{type(self).__name__} must define action_set(rng)")
 
-    def offer(self, visit: Visit) -> Offers:
-        sets: list[ActionSet] = []
+    def action_sets(self, visit: Visit) -> ActionSets:
+        sets: list[Oracle] = []
         try:
             while len(sets) < visit.count:
-                sets.append(require_set(self.action_set(visit.streams["sets"])))
+                sets.append(require_oracle(self.action_set(visit.streams["sets"])))
         except Exception as error:
             raise RoundError(len(sets), "world", error) from error
-        return OwnSets(sets, self.dim)
+        return Oracles(sets, self.dim)
 
     def replay(self, visit: Visit) -> Matrix:
         """The choices that were made, in a recorded world."""
@@ -103,7 +103,7 @@ class World:
         """Apply an event's changes, and say what happened."""
         raise NotImplementedError(f"{type(self).__name__} must define change(changes)")
 
-    def shelve(self, offers: Offers, index: int) -> None:
+    def shelve(self, sets: ActionSets, index: int) -> None:
         """In a shared world, cut a round that was drawn earlier down to what is there now."""
 
     def take(self, action: Vector) -> list[Delivery]:

@@ -3,18 +3,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
-from sim.errors import InputError, did_you_mean
+from sim.core.arrays import Matrix, Vector
+from sim.core.errors import InputError, did_you_mean
+from sim.data.logs.keys import LogKeys
+from sim.data.readers.files import stamp_of
+from sim.data.roads.keys import NetworkChanges
 from sim.geometry.blind_spots import BlindSpots
-from sim.readers.files import stamp_of
-from sim.sets.base import Offers
+from sim.sets.base import ActionSets
 from sim.worlds.base import WORLDS, Visit, World
-from sim.worlds.log_keys import LogKeys
-from sim.worlds.network_keys import NetworkChanges
 
 if TYPE_CHECKING:
-    from sim.worlds.logs.base import Recording
-    from sim.worlds.roads.streets import Streets
+    from sim.data.logs.base import Recording
+    from sim.data.roads.streets import Streets
 
 
 @WORLDS.register("log")
@@ -31,7 +31,7 @@ class Log(World):
         keys = self.params
         self.streets = self.closed = None
         if keys.network:
-            from sim.worlds.roads.streets import streets_of
+            from sim.data.roads.streets import streets_of
 
             self.streets = streets_of(keys.network, self.streams["network"])
             self.closed = np.zeros(len(self.streets.links), np.bool_)
@@ -63,12 +63,12 @@ class Log(World):
         assert self.closed is not None
         return self.streets.apply(changes, self.closed)
 
-    def offer(self, visit: Visit) -> Offers:
+    def action_sets(self, visit: Visit) -> ActionSets:
         rounds = self.order[visit.first : visit.first + visit.count]
-        offers = self.log.offers(rounds, visit.streams["ties"], self.closed)
+        sets = self.log.sets(rounds, visit.streams["ties"], self.closed)
         if self.log.people is not None:
-            offers.people = self.log.people[rounds].tolist()
-        return offers
+            sets.people = self.log.people[rounds].tolist()
+        return sets
 
     def replay(self, visit: Visit) -> Matrix:
         return self.log.choices(self.order[visit.first : visit.first + visit.count], self.closed)
@@ -84,12 +84,12 @@ class Log(World):
 
 
 def _read(keys: LogKeys, streets: "Streets | None") -> "Recording":
-    from sim.readers.tables import read_table
-    from sim.worlds.logs import base, baskets, choices
+    from sim.data.logs import base, baskets, choices
+    from sim.data.readers.tables import read_table
 
     situations = base.Situations(read_table(keys.file or keys.table, keys.columns()), keys)
     if streets:
-        from sim.worlds.logs.routes import Journeys
+        from sim.data.logs.routes import Journeys
 
         return Journeys(situations, keys, streets)
     return (baskets.Purchases if keys.form == "baskets" else choices.Choices)(situations, keys)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from sim.behaviours.base import BEHAVIOURS, Situations, perturb
+from sim.behaviours.base import BEHAVIOURS, Decisions, perturb
+from sim.core.streams import Streams
 from sim.sets.menus import Menus
-from sim.streams import Streams
 
 ROUNDS = 4000
 TRUTH = np.array([[3.0, 0.0]])
@@ -16,11 +16,9 @@ OPTIONS = np.array([[np.cos(angle), np.sin(angle)] for angle in (0.0, 0.2, -1.5,
 
 def ranks(kind, options=OPTIONS, truth=TRUTH, positive=False, first=0, **keys):
     """The position in `options` of each choice."""
-    offers = Menus(np.tile(options, (ROUNDS, 1)), np.arange(ROUNDS + 1) * len(options))
+    sets = Menus(np.tile(options, (ROUNDS, 1)), np.arange(ROUNDS + 1) * len(options))
     behaviour = BEHAVIOURS[kind](BEHAVIOURS[kind].Params(**keys), Streams(0), positive)
-    chosen = behaviour.choose(
-        Situations(offers, offers.rounds, first, truth, offers.solve(truth, offers.rounds))
-    )
+    chosen = behaviour.choose(Decisions(sets, sets.rounds, first, truth, sets.solve(truth, sets.rounds)))
     return (chosen[:, None] == options).all(axis=2).argmax(axis=1)
 
 

@@ -3,7 +3,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from sim.study import contract_learners
+from sim.checks import learners as contract_learners
 from sim.ui.cli import app
 
 LEARNER = """

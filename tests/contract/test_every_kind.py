@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from sim.behaviours.base import BEHAVIOURS
+from sim.checks import learners as contract_learners
+from sim.checks.contract import Contract
 from sim.learners.base import LEARNERS
 from sim.scenario.load import open_document
-from sim.study import contract_learners
-from sim.study.contract import Contract
 from sim.worlds.base import WORLDS
 
 CHOICES = pd.DataFrame(

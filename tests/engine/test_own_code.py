@@ -59,7 +59,7 @@ def test_every_style_of_perceptron_matches_unprojected_ogd(simulate, own, style,
 @each_style
 def test_every_style_is_made_by_name_or_class_and_is_saved(own, style, tmp_path):
     kind, offer = own(STYLES[style]), sim.Menu([[1, 0], [0, 1]])
-    for given in (kind, sim.plugins.from_file(kind)):
+    for given in (kind, sim.core.plugins.from_file(kind)):
         learner = sim.learner(given, dim=2, step=2)
         learner.observe(offer, [0, 1])
         learner.save(tmp_path / "saved")

@@ -18,9 +18,7 @@ def trace(simulate):
 
         def watch(_, agent, rounds):
             seen.extend(
-                zip(
-                    rounds.ticks / 1e9, [agent] * len(rounds.ticks), rounds.offers, rounds.chosen, strict=True
-                )
+                zip(rounds.ticks / 1e9, [agent] * len(rounds.ticks), rounds.sets, rounds.chosen, strict=True)
             )
 
         record = simulate(watch=watch, **keys)

@@ -89,10 +89,10 @@ def test_corectron(keys, regularizer):
     assert_follows(sim.learner("corectron", N, **keys), formulas())
 
 
-def regret(learner, offers, truth):
-    chosen = offers.solve(truth[None], offers.rounds)
+def regret(learner, sets, truth):
+    chosen = sets.solve(truth[None], sets.rounds)
     mistakes = Mistakes(np.empty_like(chosen))
-    learner.follow(offers, chosen, 0, len(offers), mistakes)
+    learner.follow(sets, chosen, 0, len(sets), mistakes)
     return ((chosen - mistakes.recommended)[mistakes.rounds] @ truth).sum()
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.readers.models import read_model
+from sim.data.readers.models import read_model
 from sim.sets.linear import Solver
 
 MPS = """\

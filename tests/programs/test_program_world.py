@@ -8,9 +8,9 @@ from scipy.linalg import null_space
 from scipy.optimize import linprog
 
 import sim
-from sim.streams import Streams
+from sim.core.streams import Streams
 from sim.worlds.base import Visit
-from sim.worlds.program import Program
+from sim.worlds.program.world import Program
 
 PAIR = {"sense": "maximize", "matrix": [[1, 1]], "rhs": [4], "rows": ["room"], "columns": ["tea", "jam"]}
 PUBLIC = {
@@ -24,7 +24,7 @@ PUBLIC = {
 
 def offered(count=8, **keys):
     world = Program(Program.Params(**keys), Streams(0))
-    return world, world.offer(Visit(0, count, Streams(1)))
+    return world, world.action_sets(Visit(0, count, Streams(1)))
 
 
 def run(world, **keys):
@@ -48,14 +48,14 @@ def random_keys(rng):
 @given(seed=st.integers(0, 2**32))
 def test_integer_programs_agree_with_brute_force(seed):
     keys = random_keys(rng := np.random.default_rng(seed))
-    world, offers = offered(integer=True, **keys)
+    world, sets = offered(integer=True, **keys)
     points = np.array(list(product(range(-1, 4), repeat=4)))
     values, sign = np.hstack([points @ keys["matrix"].T, points]), 1 if keys["sense"] == "maximize" else -1
-    for index, (lower, upper) in enumerate(offers.bounds):
+    for index, (lower, upper) in enumerate(sets.bounds):
         actions = sign * points[((lower <= values) & (values <= upper)).all(axis=1)] / world.units
         c = rng.integers(-2, 3, 4)
-        answer = offers[index].argmax(c)
-        assert (offers.unserved()[index], offers.forced()[index]) == (len(actions) == 0, len(actions) < 2)
+        answer = sets[index].argmax(c)
+        assert (sets.unserved()[index], sets.forced()[index]) == (len(actions) == 0, len(actions) < 2)
         if len(actions):
             assert (actions == answer).all(axis=1).any()
             assert c @ answer == (actions @ c).max()
@@ -67,16 +67,16 @@ def test_integer_programs_agree_with_brute_force(seed):
 @given(seed=st.integers(0, 2**32))
 def test_linear_programs_agree_with_a_fresh_interior_point_solve(seed):
     keys = random_keys(rng := np.random.default_rng(seed))
-    world, offers = offered(**keys)
+    world, sets = offered(**keys)
     sign, rows = 1 if keys["sense"] == "maximize" else -1, np.vstack([-keys["matrix"], keys["matrix"]])
-    for index, bounds in enumerate(offers.bounds):
+    for index, bounds in enumerate(sets.bounds):
         limits, c = np.append(-bounds[0, :3], bounds[1, :3]), rng.standard_normal(4)
         kept = np.isfinite(limits)
         solved = linprog(
             -sign * c / world.units, rows[kept], limits[kept], bounds=bounds[:, 3:].T, method="highs-ipm"
         )
-        assert c @ offers[index].argmax(1e-9 * c) == pytest.approx(-(solved.fun or 0), abs=1e-7)
-        assert offers.unserved()[index] == (solved.status == 2)
+        assert c @ sets[index].argmax(1e-9 * c) == pytest.approx(-(solved.fun or 0), abs=1e-7)
+        assert sets.unserved()[index] == (solved.status == 2)
 
 
 @settings(max_examples=25)
@@ -85,9 +85,9 @@ def test_blind_spots_are_the_directions_in_which_the_set_is_flat(seed):
     keys = random_keys(rng := np.random.default_rng(seed)) | {"vary": {}}
     keys |= {"matrix": np.vstack([keys["matrix"]] * 2), "rhs": keys["rhs"] * 2}
     keys["relations"] += rng.choice(["<=", ">="], 3).tolist()  # Some pairs of rows imply an equation.
-    world, offers = offered(**keys)
-    if not offers.unserved()[0]:
-        points = offers[0].argmax_each(rng.standard_normal((60, 4)))
+    world, sets = offered(**keys)
+    if not sets.unserved()[0]:
+        points = sets[0].argmax_each(rng.standard_normal((60, 4)))
         flat = null_space(np.round(points - points[0], 12), rcond=1e-9)
         assert world.blind_spots().count == flat.shape[1]
         assert world.blind_spots().remove(flat.T) == pytest.approx(0 * flat.T, abs=1e-8)
@@ -113,11 +113,11 @@ def test_tied_answers_do_not_depend_on_earlier_questions(data, name):
 
 @pytest.mark.parametrize("name", ["afiro.mps", "adlittle.mps"])
 def test_one_vertex_is_one_action_however_it_is_reached(data, name):
-    world, offers = offered(40, file=data / "models" / name, **PUBLIC[name])
+    world, sets = offered(40, file=data / "models" / name, **PUBLIC[name])
     c = np.random.default_rng(0).standard_normal((1, world.dim))
-    plain = offers.solve(c, offers.rounds)
+    plain = sets.solve(c, sets.rounds)
     world.solver._basis = lambda costs: None
-    assert np.allclose(plain, offers.solve(c, offers.rounds), rtol=1e-9, atol=0)
+    assert np.allclose(plain, sets.solve(c, sets.rounds), rtol=1e-9, atol=0)
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -141,8 +141,8 @@ def test_users_see_their_own_signs_and_units(sense, relation, regret):
         "objective": [3, 1],
         "positive": True,
     }
-    model, offers = offered(**world)
-    best, worse = (offers[0].argmax(np.array(c) * model.units) * model.units for c in ([3, 1], [1, 3]))
+    model, sets = offered(**world)
+    best, worse = (sets[0].argmax(np.array(c) * model.units) * model.units for c in ([3, 1], [1, 3]))
     assert best.tolist() == ([0, -4] if sense == "minimize" else [4, 0])
     assert np.dot([3, 1], best - worse) == regret
     assert run(world).estimates.truth.to_numpy() == pytest.approx(np.array([3, 1]) / np.sqrt(10))

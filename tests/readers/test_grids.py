@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sim import InputError
-from sim.readers.grids import read_velocity
+from sim.data.readers.grids import read_velocity
 
 MODEL = [[1.5, 2, 3], [4, 5, 6]]
 

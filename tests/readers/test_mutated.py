@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sim import InputError
-from sim.streams import Streams
+from sim.core.streams import Streams
 from sim.worlds.base import WORLDS, Visit
 
 LONG = (
@@ -69,7 +69,7 @@ def start(name, content, folder):
     (folder / name).write_bytes(content)
     world = WORLDS[kind](WORLDS[kind].Params.model_validate(keys | {key: folder / name}), Streams())
     visit = Visit(0, world.length or 2, Streams())
-    assert len(world.offer(visit)) == visit.count
+    assert len(world.action_sets(visit)) == visit.count
     assert len(world.names()) == len(world.blind_spots().identifiable) == world.dim
     if world.recorded:
         assert np.isfinite(world.replay(visit)).all()

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.readers.networks import read_nodes, read_trips
+from sim.data.readers.networks import read_nodes, read_trips
 
 SIZES = {
     "Braess": (4, 5),

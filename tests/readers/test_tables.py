@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sim import InputError, limits
-from sim.readers.products import read_products
-from sim.readers.tables import read_table
+from sim import InputError
+from sim.core import limits
+from sim.data.readers.products import read_products
+from sim.data.readers.tables import read_table
 
 CLEAN = "id,name,cost\n1,tea,1.5\n2,Zoë,-1200.25\n3,010,7\n"
 SPELLINGS = {

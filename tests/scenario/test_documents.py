@@ -7,8 +7,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sim import limits
-from sim.errors import InputError
+from sim.core import limits
+from sim.core.errors import InputError
 from sim.scenario.document import Document, parse
 from sim.scenario.load import bundled, check, open_document, resolved
 from sim.scenario.sweep import points_of

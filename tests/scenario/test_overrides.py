@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sim.errors import InputError
+from sim.core.errors import InputError
 from sim.scenario.load import open_document
 from sim.scenario.overrides import with_override
 from sim.scenario.sweep import points_of

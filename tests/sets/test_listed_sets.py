@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sim
-from sim.sets.base import OwnSets
+from sim.sets.base import Oracles
 from sim.sets.menus import Menus
 from sim.sets.segments import Segments
 from sim.sets.top_k import Selections
@@ -42,7 +42,7 @@ def selections(rng):
 
 def own_sets(rng):
     lists = menus(rng)[1]
-    return OwnSets([sim.Menu(options) for options in lists], 2), lists
+    return Oracles([sim.Menu(options) for options in lists], 2), lists
 
 
 every_kind = pytest.mark.parametrize("draw", [menus, segments, selections, own_sets])
@@ -51,11 +51,11 @@ every_kind = pytest.mark.parametrize("draw", [menus, segments, selections, own_s
 @every_kind
 @given(seed=seeds, shared=st.booleans())
 def test_answers_are_the_best_listed_options(draw, seed, shared):
-    offers, lists = draw(rng := np.random.default_rng(seed))
+    sets, lists = draw(rng := np.random.default_rng(seed))
     rounds = rng.integers(8, size=12)
-    objectives = small(rng, 1 if shared else 12, offers.dim)
+    objectives = small(rng, 1 if shared else 12, sets.dim)
     for index, c, action in zip(
-        rounds, np.broadcast_to(objectives, (12, offers.dim)), offers.solve(objectives, rounds), strict=True
+        rounds, np.broadcast_to(objectives, (12, sets.dim)), sets.solve(objectives, rounds), strict=True
     ):
         assert (lists[index] == action).all(axis=1).any()
         assert c @ action == (lists[index] @ c).max()
@@ -64,19 +64,19 @@ def test_answers_are_the_best_listed_options(draw, seed, shared):
 @every_kind
 @given(seed=seeds)
 def test_forced_rounds_are_those_with_one_distinct_option(draw, seed):
-    offers, lists = draw(np.random.default_rng(seed))
-    assert offers.forced().tolist() == [bool((options == options[0]).all()) for options in lists]
-    assert not offers.unserved().any()
+    sets, lists = draw(np.random.default_rng(seed))
+    assert sets.forced().tolist() == [bool((options == options[0]).all()) for options in lists]
+    assert not sets.unserved().any()
 
 
 @every_kind
 @given(seed=seeds)
 def test_facets_hold_exactly_when_the_choice_is_optimal(draw, seed):
-    offers, lists = draw(rng := np.random.default_rng(seed))
+    sets, lists = draw(rng := np.random.default_rng(seed))
     rounds = rng.permutation(8)[:5]
     chosen = np.array([rng.choice(lists[index]) for index in rounds])
-    cuts, owners = offers.facets(rounds, chosen)
-    for c in small(rng, 10, offers.dim):
+    cuts, owners = sets.facets(rounds, chosen)
+    for c in small(rng, 10, sets.dim):
         for position, index in enumerate(rounds):
             optimal = c @ chosen[position] == (lists[index] @ c).max()
             assert (cuts[owners == position] @ c >= 0).all() == optimal
@@ -85,11 +85,11 @@ def test_facets_hold_exactly_when_the_choice_is_optimal(draw, seed):
 @every_kind
 @given(seed=seeds)
 def test_a_scan_stops_at_the_first_disagreement(draw, seed):
-    offers, _ = draw(rng := np.random.default_rng(seed))
-    truth, estimate = rng.standard_normal((2, 1, offers.dim))
-    chosen, advice = offers.solve(truth, offers.rounds), offers.solve(estimate, offers.rounds)
+    sets, _ = draw(rng := np.random.default_rng(seed))
+    truth, estimate = rng.standard_normal((2, 1, sets.dim))
+    chosen, advice = sets.solve(truth, sets.rounds), sets.solve(estimate, sets.rounds)
     expected = next((row for row in range(2, 8) if (chosen[row] != advice[row]).any()), 8)
-    assert offers.scan((estimate, offers.rounds, chosen, np.empty_like(chosen)), 2, 8) == expected
+    assert sets.scan((estimate, sets.rounds, chosen, np.empty_like(chosen)), 2, 8) == expected
 
 
 def test_ties_follow_the_documented_rules():

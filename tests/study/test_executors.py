@@ -6,7 +6,7 @@ import signal
 import pytest
 
 import sim
-from sim.errors import InputError
+from sim.core.errors import InputError
 from sim.study.executors import Audience
 from sim.study.run import Interrupted, conduct, executor_for
 from sim.study.study import Study, document_of

@@ -4,11 +4,12 @@ import pytest
 from scipy import stats
 
 import sim
-from sim.errors import InputError
-from sim.study.results import Results
+from sim.analysis.results import Results
+from sim.analysis.statistics import curve_bands, means, paired_differences
+from sim.analysis.stress import stress_tests
+from sim.core.errors import InputError
 from sim.study.run import conduct, executor_for
-from sim.study.statistics import curve_bands, means, paired_differences
-from sim.study.stress import stress_study, stress_tests
+from sim.study.stress import stress_study
 from sim.study.study import document_of
 from sim.ui.dashboard.scene import RunningMean
 

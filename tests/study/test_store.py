@@ -15,7 +15,7 @@ import networkx as nx
 import pytest
 
 import sim
-from sim.errors import InputError, RunError
+from sim.core.errors import InputError, RunError
 from sim.study.store import Store, new_folder
 from sim.study.study import Study, document_of
 

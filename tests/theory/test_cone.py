@@ -8,12 +8,12 @@ from scipy.optimize import linprog
 from scipy.stats import kstest
 
 import sim
+from sim.core.streams import Streams
 from sim.engine.simulation import Simulation
 from sim.geometry.sampler import hit_and_run
 from sim.metrics.cone import ConeWatch
 from sim.scenario.load import check, open_document
 from sim.sets.segments import Segments
-from sim.streams import Streams
 
 SLACK = {"sample": (0.15, 0.02), "estimate": (0.5, 0.05)}
 

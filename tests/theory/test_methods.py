@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.arrays import unit
+from sim.core.arrays import unit
 from sim.engine.simulation import Simulation
 from sim.learners.base import LEARNERS
 from sim.scenario.load import check, open_document
@@ -19,8 +19,8 @@ def menus(seed, dim, count, noise=0.0):
     """The objective, and rounds of three options."""
     rng = np.random.default_rng(seed)
     objective = unit(rng.standard_normal(dim))
-    offers = [sim.Menu(unit(options)) for options in rng.standard_normal((count, 3, dim))]
-    return objective, [(each, each.argmax(objective + noise * rng.standard_normal(dim))) for each in offers]
+    sets = [sim.Menu(unit(options)) for options in rng.standard_normal((count, 3, dim))]
+    return objective, [(each, each.argmax(objective + noise * rng.standard_normal(dim))) for each in sets]
 
 
 @pytest.mark.parametrize("horizon", [None, 200])
@@ -161,7 +161,7 @@ def test_average_is_the_weighted_mean_of_the_unit_estimates(kind, block_size):
     }
     simulation, seen = Simulation(check(open_document(study)), 0, block_size), []
     record = simulation.run(
-        lambda _, agent, rounds: seen.extend(zip(rounds.offers, rounds.chosen, strict=True))
+        lambda _, agent, rounds: seen.extend(zip(rounds.sets, rounds.chosen, strict=True))
     )
     monitor = simulation.monitors[0]
     averaged = monitor.scores[0].process.learner

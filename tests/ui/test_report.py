@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.errors import InputError
-from sim.study.wording import colours_of, number, with_margin
+from sim.core.errors import InputError
+from sim.core.wording import colours_of, number, with_margin
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import sim
-from sim.streams import Streams
+from sim.core.streams import Streams
 from sim.worlds.base import Visit
-from sim.worlds.network import Network
+from sim.worlds.network.world import Network
 
 
 def network(**keys):
@@ -15,7 +15,7 @@ def network(**keys):
 
 
 def route(world):
-    action = world.offer(Visit(0, 1, Streams()))[0].argmax(world.objective)
+    action = world.action_sets(Visit(0, 1, Streams()))[0].argmax(world.objective)
     return [world.names()[link] for link in action.nonzero()[0]], -world.objective @ action
 
 
@@ -71,7 +71,9 @@ def test_a_closure_leaves_trips_unserved_until_it_ends():
 
 def test_trips_follow_their_demand():
     world = network(trips=[[1, 2, 3], [2, 2, 50], [3, 4, 0], [5, 1]])
-    trips, counts = np.unique(world.offer(Visit(0, 4000, Streams())).trips + 1, axis=0, return_counts=True)
+    trips, counts = np.unique(
+        world.action_sets(Visit(0, 4000, Streams())).trips + 1, axis=0, return_counts=True
+    )
     assert trips.tolist() == [[1, 2], [5, 1]]
     assert counts[0] / 4000 == pytest.approx(0.75, abs=0.02)
 

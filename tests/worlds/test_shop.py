@@ -21,7 +21,7 @@ def visits(world, block_size=None, **scenario):
     order = np.argsort(np.concatenate([block.ticks for block in blocks]), kind="stable")
     found = {"bought": np.concatenate([block.chosen for block in blocks])[order], "record": record}
     for key in ("prices", "budgets", "available"):
-        found[key] = np.concatenate([getattr(block.offers, key) for block in blocks])[order]
+        found[key] = np.concatenate([getattr(block.sets, key) for block in blocks])[order]
     return found
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import sim
+from sim.core.streams import Streams
 from sim.sets.routes import Routes
-from sim.streams import Streams
 from sim.worlds.base import Visit
-from sim.worlds.tomography import Tomography
+from sim.worlds.tomography.world import Tomography
 
 
 def tomography(**keys):
@@ -13,8 +13,8 @@ def tomography(**keys):
 
 
 def rays(world, trips, slowness):
-    offers = Routes(world.roads, np.array(trips))
-    return -offers.solve(slowness.reshape(1, -1), offers.rounds)
+    sets = Routes(world.roads, np.array(trips))
+    return -sets.solve(slowness.reshape(1, -1), sets.rounds)
 
 
 def test_each_link_has_its_true_length_in_each_cell():
@@ -29,7 +29,7 @@ def test_each_link_has_its_true_length_in_each_cell():
 
 def test_rays_are_nearly_straight_in_a_uniform_medium():
     world = tomography(cells=[4, 4])
-    trips = world.offer(Visit(0, 200, Streams())).trips
+    trips = world.action_sets(Visit(0, 200, Streams())).trips
     straight = np.hypot(*np.diff(np.divmod(trips, 12))[..., 0]) / 3
     stretch = rays(world, trips, np.ones(16)).sum(axis=1) / straight
     assert 1 - 1e-12 <= stretch.min() <= stretch.max() <= 1 / np.cos(np.arctan(0.5) / 2)
@@ -44,7 +44,7 @@ def test_a_ray_dives_into_a_fast_layer():
 def test_grids_of_2_by_5_and_5_by_2_are_mirror_images():
     slowness = np.random.default_rng(0).uniform(0.5, 1.5, (2, 5))
     wide, tall = tomography(cells=[2, 5]), tomography(cells=[5, 2])
-    trips = wide.offer(Visit(0, 100, Streams())).trips
+    trips = wide.action_sets(Visit(0, 100, Streams())).trips
     mirrored = trips % 15 * 6 + trips // 15
     assert set(mirrored.ravel()) <= set(tall.border)
     lengths = rays(tall, mirrored, slowness.T).reshape(-1, 5, 2).transpose(0, 2, 1)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
+from sim.core.arrays import Matrix, Vector
+from sim.core.kernels import vector_kernel
 from sim.geometry.prior import Prior
-from sim.kernels import vector_kernel
 from sim.learners.bayes.drift import Drift
 from sim.learners.bayes.gaussian import Full, Gaussian, Structured, among_cuts
 from sim.learners.bayes.hindsight import Hindsight, Site, site_of

@@ -6,8 +6,8 @@ that the belief is too sure of itself. The cure for both is to loosen it a littl
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
-from sim.kernels import dot, vector_kernel
+from sim.core.arrays import Matrix, Vector
+from sim.core.kernels import dot, vector_kernel
 
 MEMORY = 300  # In rounds.
 ALARM = 3.0  # In standard deviations.

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from sim.arrays import Indices, Matrix, Vector
+from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.kernels import dot, vector_kernel
 from sim.geometry.prior import Prior
-from sim.kernels import dot, vector_kernel
 from sim.learners.curvature import apply
 
 

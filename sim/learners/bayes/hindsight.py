@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
-from sim.kernels import kernel, vector_kernel
+from sim.core.arrays import Matrix, Vector
+from sim.core.kernels import kernel, vector_kernel
 from sim.learners.bayes.gaussian import Full, absorb, among_cuts, images_of
 from sim.learners.bayes.likelihood import times, weigh
 from sim.learners.bayes.noise import KINDS, OUTLIER, Noise

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.arrays import Vector, unit
+from sim.core.arrays import Vector, unit
 from sim.geometry.prior import Prior
 from sim.learners.base import LEARNERS, Confidence, Learner, Setting
 from sim.learners.bayes.belief import LARGEST_FULL, UPKEEP, Belief, Round, keep_positive, second_moments
@@ -12,7 +12,7 @@ from sim.learners.bayes.likelihood import by_chance
 from sim.learners.bayes.noise import OUTLIER, Noise
 from sim.learners.bayes.people import LARGEST_PERSONAL, People
 from sim.learners.bayes.rivals import POOL, Rivals
-from sim.sets.base import Offer
+from sim.sets.base import ActionSet
 
 # A challenger takes over at this lead, in nats. It is dropped below a floor that rises as it ages.
 TAKEOVER, FLOOR, RISE = 15.0, -5.0, 0.2
@@ -59,7 +59,7 @@ class Bayes(Learner):
             self.person = person
             self._play()
 
-    def learn(self, offer: Offer, action: Vector, gradient: Vector) -> None:
+    def learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
         if self.positive and self.rounds % UPKEEP == 0:
             self.rivals.follow_costs(self.belief.gaussian)
         age = self.belief.rounds if self.person is None else 0

@@ -10,8 +10,8 @@ from math import erfc, exp, log, pi, sqrt
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
-from sim.kernels import dot, kernel, vector_kernel
+from sim.core.arrays import Matrix, Vector
+from sim.core.kernels import dot, kernel, vector_kernel
 from sim.learners.bayes.noise import KINDS, LEVELS, OUTLIER
 
 OWN_NOISE = 0.02  # Each cut has a little noise of its own, so that even a dominated choice is possible.

@@ -8,8 +8,8 @@ from itertools import product
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
-from sim.kernels import vector_kernel
+from sim.core.arrays import Matrix, Vector
+from sim.core.kernels import vector_kernel
 
 LEVELS = np.array([1e-5, 0.04, 0.1, 0.22, 0.5, 1.2])
 OUTLIER = len(LEVELS)

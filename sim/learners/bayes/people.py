@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
+from sim.core.arrays import Matrix, Vector
 from sim.learners.bayes.belief import Round
 from sim.learners.bayes.gaussian import Full, Gaussian, among_cuts
 from sim.learners.bayes.hindsight import site_of

@@ -7,8 +7,8 @@ is put back inside those that it has left, a few of them in every round.
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.arrays import Indices, Matrix, Vector
-from sim.kernels import kernel
+from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.kernels import kernel
 from sim.learners.bayes.gaussian import Structured
 
 MOST_ENTRIES = 2**22  # Past this many nonzero numbers, the older half of the cuts goes.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sim.arrays import Matrix, Vector
-from sim.kernels import ROUNDING, dot, vector_kernel
+from sim.core.arrays import Matrix, Vector
+from sim.core.kernels import ROUNDING, dot, vector_kernel
 from sim.learners.bayes.gaussian import Full, Gaussian
 from sim.learners.bayes.noise import Noise
-from sim.sets.base import Offer
+from sim.sets.base import ActionSet
 
 FEWEST_FACETS, MOST_FACETS = 3, 12  # Of those that a set lists.
 MOST_RIVALS = 32  # Of those found by asking the oracle,
@@ -32,7 +32,7 @@ class Rivals:
 
     def cuts(
         self,
-        offer: Offer,
+        offer: ActionSet,
         action: Vector,
         gradient: Vector,
         gaussian: Gaussian,
@@ -69,7 +69,7 @@ class Rivals:
             self.fresh_for = min(age // 10, 100)
 
     def _search(
-        self, offer: Offer, action: Vector, gradient: Vector, gaussian: Gaussian, noise: Noise
+        self, offer: ActionSet, action: Vector, gradient: Vector, gaussian: Gaussian, noise: Noise
     ) -> Matrix:
         """Ask the oracle about objectives that fit the cuts so far, until it gives the agent's answer.
 

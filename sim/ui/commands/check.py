@@ -11,9 +11,9 @@ def check(
     ] = None,
 ) -> None:
     """Run your own learner, behaviour or world through the contract suite, and say what is wrong."""
+    from sim.checks.contract import Contract
     from sim.scenario.document import Document
     from sim.scenario.overrides import with_override
-    from sim.study.contract import Contract
     from sim.ui.terminal import show
 
     keys = Document({})

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from sim.ui import options
 
 if TYPE_CHECKING:
-    from sim.study.results import Results
+    from sim.analysis.results import Results
 
 
 def _text(metavar: str, purpose: str) -> Any:
@@ -48,11 +48,11 @@ def fit(
     """Learn weights from a log of choices, baskets or routes."""
     keys = dict(locals())  # Most options are keys of the log world, by the same names.
 
+    from sim.data.logs.keys import LogKeys, listed
     from sim.scenario.overrides import with_override
     from sim.study.fit import document_for, in_both_orders
     from sim.study.study import Study
     from sim.ui.session import Session
-    from sim.worlds.log_keys import LogKeys, listed
 
     keys = {key: keys.get(key) or None for key in LogKeys.model_fields if key != "file"}
     document = document_for(file, keys, learners=listed(learners), seed=seed)

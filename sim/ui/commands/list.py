@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from sim.errors import InputError, did_you_mean
+from sim.core.errors import InputError, did_you_mean
 from sim.ui.terminal import show, show_table
 
 
@@ -17,7 +17,7 @@ def list(
 
 
 def _show_all() -> None:
-    from sim import plugins
+    from sim.core import plugins
     from sim.scenario.json_schema import PICKS, about
     from sim.scenario.load import bundled, open_document
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sim.errors import InputError, did_you_mean
+from sim.core.errors import InputError, did_you_mean
 from sim.ui.terminal import say
 
 

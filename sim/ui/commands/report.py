@@ -6,7 +6,7 @@ from typer import Argument
 
 def report(folder: Annotated[Path, Argument(metavar="DIR", help="The results of a run.")]) -> None:
     """Write DIR/report.html, with its figures as PDF and PNG and its table as LaTeX."""
-    from sim.study.results import load
+    from sim.analysis.results import load
     from sim.ui.report import Report
 
     print(Report(load(folder), folder.expanduser()).write())

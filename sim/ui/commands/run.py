@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from sim.errors import InputError
+from sim.core.errors import InputError
 from sim.ui import options
 from sim.ui.terminal import say
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from sim.errors import InputError
+from sim.core.errors import InputError
 from sim.ui import options
 
 Levels = Annotated[

@@ -4,8 +4,8 @@ from sim.ui.terminal import say, show
 
 def validate(scenario: options.Scenario, settings: options.Settings = None) -> None:
     """Check a scenario and the data files that it names. Runs no code of yours."""
+    from sim.core.wording import counted
     from sim.study import validation
-    from sim.study.wording import counted
 
     points, notes = validation.validate(options.document_of(scenario, settings))
     runs = sum(point.scenario.replications for point in points)

@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-from sim.study.wording import printable
+from sim.core.wording import printable
 
 FAINT = "#808080"
 Cell = tuple[str, str]  # A character, and its style.

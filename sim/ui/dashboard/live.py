@@ -6,11 +6,11 @@ from time import perf_counter, thread_time
 from rich.console import Console
 from rich.live import Live
 
+from sim.core.plugins import cause_of
+from sim.core.wording import colours_of
 from sim.engine.record import Record
-from sim.plugins import cause_of
 from sim.study.perform import GLIMPSE_SECONDS, WATCHING_SHARE, Glimpse, Viewing
 from sim.study.study import Run, Study
-from sim.study.wording import colours_of
 from sim.ui.dashboard.canvas import FAINT, Canvas, fitted
 from sim.ui.dashboard.panels import Frame
 from sim.ui.dashboard.scene import Scene, Tally

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from sim.analysis.tables import as_grid
+from sim.core.wording import counted, number, title_of, with_margin
 from sim.scenario.sweep import in_brief
 from sim.study.perform import AGENTS_IN_VIEW, Glimpse
 from sim.study.study import Run, Study
-from sim.study.tables import as_grid
-from sim.study.wording import counted, number, title_of, with_margin
 from sim.ui.dashboard import plots
 from sim.ui.dashboard.canvas import FAINT, Canvas, Span
 from sim.ui.dashboard.scene import Scene, Tally

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from rich.cells import cell_len
 
-from sim.arrays import Matrix, Vector
+from sim.core.arrays import Matrix, Vector
+from sim.core.wording import number
 from sim.engine.record import Columns
 from sim.study.perform import Plane
-from sim.study.wording import number
 from sim.ui.dashboard.canvas import FAINT, Canvas, fitted
 
 Series = tuple[Vector, Vector, str]  # x, y and a style.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from sim.arrays import Vector
+from sim.core.arrays import Vector
 from sim.engine.record import Columns, Record
 
 CURVES_IN_MEAN = 24

@@ -1,0 +1,1 @@
+"""A study's results, with their statistics, tables and figures."""

@@ -1,0 +1,55 @@
+"""The table that compares learners, as text that the terminal, the page and LaTeX all set."""
+
+from typing import Any
+
+import pandas as pd
+
+from sim.analysis.results import Results
+from sim.analysis.statistics import headline
+from sim.core.wording import TextTable, number, title_of, with_margin
+
+
+def label_text(value: Any) -> str:
+    return "" if pd.isna(value) else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def comparison(results: Results, brief: bool = False, sign: str = "±") -> TextTable:
+    """`brief` keeps to the columns that fit a terminal."""
+    lead = headline(results.summary)
+    others = ["regret", "suboptimality", "hit_rate", "angle"] if lead == "shortfall" else ["mistakes"]
+    if not results.summary["suboptimality"].any():  # Then regret is the shortfall.
+        others = [column for column in others if column not in ("regret", "suboptimality")]
+    if brief:
+        others = others[:1] if results.swept else [column for column in others if column != "suboptimality"]
+    others = [column for column in others if results.summary[column].notna().any()]
+    keys = [*results.swept, "learner"]
+    table = results.table(lead, *others)
+    differences = results.differences(lead)
+    gaps = {
+        tuple(label_text(row[key]) for key in keys): with_margin(
+            row["difference"], row["difference_ci"], sign
+        )
+        for row in differences.to_dict("records")
+    }
+    fewest, most = (table["replications"].min(), table["replications"].max()) if len(table) else (0, 0)
+    rows = []
+    for row in table.to_dict("records"):
+        labels = [label_text(row[key]) for key in keys]
+        rest = [
+            number(row[key]) if brief else with_margin(row[key], row[f"{key}_ci"], sign) for key in others
+        ]
+        first = with_margin(row[lead], row[f"{lead}_ci"], sign)
+        count = [str(row["replications"])] * int(fewest < most)
+        rows.append([*labels, first, gaps.get(tuple(labels), "best" if first else ""), *rest, *count])
+    headings = [
+        *keys,
+        title_of(lead),
+        "minus the best",
+        *map(title_of, others),
+        *["runs"] * int(fewest < most),
+    ]
+    caption = "One replication, so there are no intervals."
+    if most > 1:
+        count_text = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+        caption = f"Means of {count_text} replications, with 95% intervals. Differences are paired."
+    return TextTable(headings, rows, len(keys), caption if most else "No run has finished.")

@@ -1,0 +1,150 @@
+"""Figures over the rounds of a run, and over the points of a sweep."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from sim.analysis.comparison import label_text
+from sim.analysis.figures import style
+from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate, literal
+from sim.analysis.results import Results
+from sim.analysis.statistics import curve_bands, grouped, headline
+from sim.core.wording import title_of
+from sim.scenario.sweep import describe
+
+_AGENT: Look = {"color": GREY, "linestyle": ":"}
+_BOUND: Look = {"linestyle": "--", "linewidth": 1}
+
+
+def curves(results: Results, column: str | None = None, log: bool = False) -> Plate:
+    """Mean curves, with 95% intervals over replications."""
+    points, summary, looks = results.study["points"], results.summary, style.looks_of(results)
+    lead = column or headline(summary)
+    if len(points) > 1:
+        views = [(results.at(index), lead) for index in style.spread(len(points), style.MOST_PANELS)]
+    elif column or lead == "hit_rate":
+        views = [(results, each) for each in ([lead] if column else [lead, "mistakes"])]
+    else:
+        columns = [lead, *["regret"] * int(summary["suboptimality"].any())]
+        columns += [each for each in summary["bound_on"].dropna().unique() if each not in columns]
+        views = [(results, each) for each in (*columns, "angle")]
+    figure, panels = style.panels(len(views), across=2 if len(views) == 4 else 3)
+    others: dict[str, Look] = {}
+    for axes, (view, each) in zip(panels, views, strict=True):
+        axes.set(xlabel="round", ylabel=title_of(each) + " (radians)" * (each == "angle"))
+        if len(points) > 1:
+            axes.set_title(literal(describe(view.study["points"][0]["labels"]), 36))
+        if not view.curves.empty:
+            others |= _draw_curves(axes, view, each, looks, log)
+    style.add_legend(figure, looks, others)
+    return figure
+
+
+def _draw_curves(
+    axes: Axes, results: Results, column: str, looks: dict[str, Look], log: bool
+) -> dict[str, Look]:
+    """Returns what the legend must explain besides the learners."""
+    summary, others = results.summary, {}
+    bands = curve_bands(results.curves, summary, column)
+    heights = [bands[column]]
+    for name, rows in bands.groupby("learner", sort=False):
+        look = looks[name] | {"markevery": 0.2}
+        style.band(axes, rows["round"], rows[column], rows[f"{column}_ci"], **look)
+    if column == "shortfall" and summary["suboptimality"].any() and len(bands):
+        rows = curve_bands(results.curves, summary, "suboptimality")
+        rows = rows[rows["learner"] == rows["learner"].iloc[0]]
+        axes.plot(rows["round"], rows["suboptimality"], **_AGENT)
+        others[r"the agent's $\Delta_t$"] = _AGENT
+    bounded = summary.loc[summary["bound_on"] == column, "learner"].unique()
+    if len(bounded):
+        rows = curve_bands(results.curves, summary, "bound")
+        for name in bounded:
+            own = rows[rows["learner"] == name]
+            axes.plot(own["round"], own["bound"], color=looks[name]["color"], **_BOUND)
+            heights.append(own["bound"])
+        if rows["bound"].notna().any():
+            others["proven bound"] = _BOUND | {"color": GREY}
+    if log or column == "angle" or (len(bounded) and not (bands[column] < 0).any()):
+        style.logarithmic(axes, "y", pd.concat(heights))
+    if log:
+        style.logarithmic(axes, "x", bands["round"])
+    else:
+        axes.locator_params(axis="x", nbins=4)
+    return others
+
+
+def cone(results: Results) -> Plate:
+    """The share of directions that explain every choice so far, for each agent's history."""
+    history = ["replication", "agent"]
+    rows = results.curves.dropna(subset="log10_cone_volume") if len(results.curves) else results.curves
+    if rows.empty:
+        raise NothingToDrawError("these results have no cone volumes")
+    rows = rows[rows["learner"] == rows["learner"].iloc[0]]
+    ends = results.summary[results.summary["learner"] == rows["learner"].iloc[0]].set_index(history)
+    figure, (axes,) = style.panels(1, size=(5.2, 2.8))
+    cross: Look = {"color": "black", "marker": "x", "linestyle": "", "markersize": 6}
+    for _, (key, own) in zip(range(30), grouped(rows, history), strict=False):
+        axes.plot(own["round"], own["log10_cone_volume"], color=GREY, linewidth=1, alpha=0.7)
+        if pd.notna(emptied := ends.loc[key, "cone_empty_round"]):
+            axes.plot(emptied, own["log10_cone_volume"].iloc[-1], **cross)
+    axes.set(xlabel="round", ylabel=r"$\log_{10}$ cone volume")
+    style.logarithmic(axes, "x", [*rows["round"], *ends["cone_empty_round"].dropna()])
+    kinds = literal(", ".join(ends["cone_kind"].dropna().unique()), 60)
+    others = {f"one history ({kinds})": {"color": GREY}}
+    style.add_legend(
+        figure, {}, others | ({"empty": cross} if ends["cone_empty_round"].notna().any() else {})
+    )
+    return figure
+
+
+def sweep(results: Results, column: str | None = None, log: bool = False) -> Plate:
+    """Means at the end of the runs, with 95% intervals, over the sweep."""
+    column = column or headline(results.summary)
+    table, looks = results.table(column), style.looks_of(results)
+    varied = [key for key in results.swept if table[key].nunique(dropna=False) > 1]
+    if not varied:
+        raise NothingToDrawError("these results have no sweep")
+    along = max(varied, key=lambda key: (table[key].dtype.kind in "if", table[key].nunique()))
+    numeric, rest = (
+        table[along].dtype.kind in "if" and table[along].notna().all(),
+        [k for k in varied if k != along],
+    )
+    facets = list(grouped(table, rest)) if rest else [((), table)]
+    if len(facets) == len(results.study["points"]):  # A list of points, with no key of its own to follow.
+        table["point"] = table[varied].map(label_text).agg(", ".join, axis=1)
+        along, numeric, rest, facets = "point", False, [], [((), table)]
+    facets = [facets[index] for index in style.spread(len(facets), style.MOST_PANELS)]
+    figure, panels = style.panels(len(facets), size=(3.2 if numeric else 4.2, 2.8), sharey=True)
+    for axes, (labels, facet) in zip(panels, facets, strict=True):
+        axes.set_title(literal(describe(dict(zip(rest, map(label_text, labels), strict=True)))))
+        axes.set(xlabel=literal(along), ylabel=title_of(column))
+        if numeric:
+            _draw_trends(axes, facet.sort_values(along), along, column, looks, log)
+        else:
+            _draw_groups(axes, facet, along, column, looks)
+        if log:
+            style.logarithmic(axes, "y", table[column])
+    style.add_legend(figure, looks)
+    return figure
+
+
+def _draw_trends(
+    axes: Axes, table: pd.DataFrame, along: str, column: str, looks: dict[str, Look], log: bool
+) -> None:
+    for name, rows in table.groupby("learner", sort=False):
+        look = looks[name] | {"markevery": -(-len(rows) // 20)}
+        style.band(axes, rows[along], rows[column], rows[f"{column}_ci"], **look)
+    if table[along].min() > 0 and (log or table[along].max() >= 50 * table[along].min()):
+        style.logarithmic(axes, "x", table[along])
+
+
+def _draw_groups(axes: Axes, table: pd.DataFrame, along: str, column: str, looks: dict[str, Look]) -> None:
+    places, labels = pd.factorize(table[along].map(label_text))
+    for index, (name, look) in enumerate(looks.items()):
+        own = (table["learner"] == name).to_numpy()
+        shift = 0.6 * ((index + 0.5) / len(looks) - 0.5)
+        axes.errorbar(
+            places[own] + shift, table[column][own], table[f"{column}_ci"][own], linestyle="", **look
+        )
+    ticks = style.spread(len(labels), 12)
+    turned: Look = {"rotation": 40, "ha": "right"} if len(ticks) > 4 else {}
+    axes.set_xticks(ticks, [literal(labels[tick], 30 if turned else 16) for tick in ticks], **turned)

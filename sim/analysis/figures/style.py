@@ -1,0 +1,128 @@
+"""What all figures have in common. They do not use pyplot, and leave the user's settings alone."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from io import BytesIO
+from textwrap import fill
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from sim.analysis.results import Results
+from sim.core.errors import InputError
+from sim.core.wording import colours_of, printable
+
+Look = dict[str, Any]  # How Matplotlib is to draw a line.
+
+GREY = "#666666"
+MOST_PANELS = 12
+_MARKERS = "os^DvPX<>*"  # With the colours, these tell learners apart in print too.
+_SETTINGS: Any = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#E8E8E8",
+    "lines.linewidth": 1.5,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "text.usetex": False,
+    "text.parse_math": True,
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "svg.fonttype": "none",  # The browser then sets the text, in any script.
+}
+
+
+class NothingToDrawError(InputError):
+    """These results do not have what the figure shows."""
+
+
+class Plate(Figure):
+    """A figure that shows itself in a notebook."""
+
+    def _repr_png_(self) -> bytes:
+        return self.rendered("png", dpi=110)
+
+    def rendered(self, form: str, dpi: int = 200) -> bytes:
+        buffer = BytesIO()
+        with styled():
+            self.savefig(buffer, format=form, dpi=dpi)
+        return buffer.getvalue()
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def literal(text: object, width: int = 40) -> str:
+    """Users' text, wrapped, and kept from being read as mathematics."""
+    return fill(printable(text), width, max_lines=4, placeholder="…").replace("$", r"\$")
+
+
+def panels(
+    count: int, across: int = 3, size: tuple[float, float] = (3.2, 2.6), **shared: Any
+) -> tuple[Plate, list[Axes]]:
+    across = min(count, across)
+    down = -(-count // across)
+    figure = Plate(figsize=(max(size[0] * across, 5.2), size[1] * down + 0.6), layout="constrained")
+    axes = list(figure.subplots(down, across, squeeze=False, **shared).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def looks_of(results: Results) -> dict[str, Look]:
+    """Each learner's colour and marker."""
+    colours = colours_of(results.study["learners"])
+    present = set(results.summary["learner"])
+    return {
+        name: {"color": colour, "marker": _MARKERS[index % len(_MARKERS)]}
+        for index, (name, colour) in enumerate(colours.items())
+        if name in present
+    }
+
+
+def add_legend(figure: Figure, looks: dict[str, Any], others: dict[str, Any] | None = None) -> None:
+    entries = [(literal(name, 30), look) for name, look in list(looks.items())[:24]] + list(
+        (others or {}).items()
+    )
+    room = figure.get_figwidth() / (0.6 + 0.07 * np.mean([min(len(name), 30) for name, _ in entries]))
+    handles = [Line2D([], [], **look) for _, look in entries]
+    names = [name for name, _ in entries]
+    figure.legend(handles, names, loc="outside lower center", ncols=max(1, min(len(names), int(room))))
+
+
+def band(axes: Axes, x: Any, mean: Any, margin: Any, **look: Any) -> None:
+    axes.plot(x, mean, **look)
+    axes.fill_between(x, mean - margin, mean + margin, color=look["color"], alpha=0.18, linewidth=0)
+
+
+def logarithmic(axes: Axes, which: str, values: Any) -> None:
+    """A log scale over the positive values, if there are any, whatever the intervals reach."""
+    positive = np.asarray(values, float)
+    positive = positive[positive > 0]
+    if not len(positive):
+        return
+    axes.set(**{f"{which}scale": "log", f"{which}lim": (positive.min() / 1.4, positive.max() * 1.4)})
+    axis = getattr(axes, f"{which}axis")
+    plainly = FuncFormatter(lambda value, _: f"{value:g}")
+    axis.set_major_formatter(plainly)
+    axis.set_minor_locator(NullLocator())
+    if positive.max() < 30 * positive.min():
+        axis.get_major_locator().set_params(subs=(1, 2, 5))
+
+
+def spread(count: int, most: int) -> Sequence[int]:
+    """At most so many indices, evenly spaced from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()

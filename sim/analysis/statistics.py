@@ -1,0 +1,127 @@
+"""Means, 95% intervals and paired differences.
+
+The unit is the replication. Agents that share a world are not independent, so they are averaged first.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from sim.core.errors import InputError, did_you_mean
+
+LEVEL = 0.95
+_USUAL = ("shortfall", "regret", "suboptimality", "hit_rate", "angle")
+
+
+def margin(deviation: Any, count: Any) -> Any:
+    """Half the width of Student's interval for a mean. NaN with one replication."""
+    return stdtrit(count - 1, (1 + LEVEL) / 2) * deviation / np.sqrt(np.maximum(count, 1))
+
+
+def headline(summary: pd.DataFrame) -> str:
+    """The column to rank by. A log has no c*, and so no shortfall."""
+    return (
+        "hit_rate" if summary["shortfall"].isna().all() and summary["hit_rate"].notna().any() else "shortfall"
+    )
+
+
+def grouped(table: pd.DataFrame, keys: Sequence[str]) -> "pd.api.typing.DataFrameGroupBy":
+    return table.groupby(list(keys), sort=False, dropna=False)
+
+
+def require_numbers(table: pd.DataFrame, columns: Sequence[str]) -> None:
+    numeric = list(table.select_dtypes("number"))
+    for column in set(columns) - set(numeric):
+        raise InputError(f"there is no column of numbers called '{column}'. {did_you_mean(column, numeric)}")
+
+
+def by_replication(summary: pd.DataFrame, swept: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
+    """Each learner's mean over the agents, in the replications that it finished for all of them."""
+    require_numbers(summary, columns)
+    keys = [*swept, "replication", "learner"]
+    table = summary[keys].assign(**summary[list(columns)].astype(float), done=summary["status"] == "done")
+    groups = grouped(table, keys)
+    averaged = groups.mean()
+    if "bound" in columns:  # It says nothing of a mean unless every term has one.
+        averaged["bound"] = averaged["bound"].where(groups["bound"].count() == groups.size())
+    averaged = averaged.reset_index()
+    return averaged[averaged["done"] == 1].drop(columns="done")
+
+
+def intervals(table: pd.DataFrame, keys: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
+    """For each group: its size, and each column's mean and `_ci`, half the width of its interval."""
+    groups = grouped(table, keys)
+    found = {"replications": groups.size()}
+    for column in columns:
+        values = groups[column]
+        found[column], found[f"{column}_ci"] = values.mean(), margin(values.std(), values.count())
+    if "bound" in columns:
+        found["bound"] = found["bound"].where(groups["bound"].count() == found["replications"])
+    return pd.DataFrame(found).reset_index()
+
+
+def means(summary: pd.DataFrame, swept: Sequence[str], columns: Sequence[str] = ()) -> pd.DataFrame:
+    columns = columns or [column for column in _USUAL if summary[column].notna().any()]
+    return intervals(by_replication(summary, swept, columns), [*swept, "learner"], columns)
+
+
+def paired_differences(
+    summary: pd.DataFrame, swept: Sequence[str], column: str, baseline: str | None = None
+) -> pd.DataFrame:
+    """Learners see the same rounds, so a difference is far surer than the two means that it compares."""
+    learners = summary["learner"].unique()
+    if baseline is not None and baseline not in learners:
+        raise InputError(f"there is no learner '{baseline}'. {did_you_mean(baseline, learners)}")
+    table = by_replication(summary, swept, [column]).dropna(subset=column)
+    table["point"] = grouped(table, swept).ngroup() if swept else 0
+    if baseline is None:
+        average = grouped(table, ["point", "learner"])[column].mean().reset_index()
+        best = average.sort_values(column, ascending=column != "hit_rate", kind="stable").drop_duplicates(
+            "point"
+        )
+        table["baseline"] = table["point"].map(best.set_index("point")["learner"])
+    else:
+        table["baseline"] = baseline
+    is_baseline = table["learner"].astype(object) == table["baseline"].astype(object)
+    reference = table.loc[is_baseline, ["point", "replication", column]].rename(columns={column: "reference"})
+    pairs = table[~is_baseline].merge(reference, on=["point", "replication"])
+    pairs["difference"] = pairs[column] - pairs["reference"]
+    return intervals(pairs, [*swept, "learner", "baseline"], ["difference"])
+
+
+def _on_common_rounds(curves: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Every run at the rounds of the longest. One that ended sooner stays at its last value."""
+    keys = ["replication", "agent", "learner"]
+    runs = grouped(curves, keys)
+    if (ends := runs["round"].max()).nunique() <= 1:
+        return curves
+    rounds = runs.get_group(ends.idxmax())["round"].to_numpy()
+    numbers, values = curves["round"].to_numpy(), curves[column].to_numpy(float)
+    read = [np.interp(rounds, numbers[rows], values[rows]) for rows in runs.indices.values()]
+    labels = pd.DataFrame(list(runs.indices), columns=keys)
+    return (
+        labels.loc[labels.index.repeat(len(rounds))]
+        .assign(round=np.tile(rounds, len(labels)), **{column: np.concatenate(read)})
+        .reset_index(drop=True)
+    )
+
+
+def curve_bands(curves: pd.DataFrame, summary: pd.DataFrame, column: str) -> pd.DataFrame:
+    """One sweep point's mean curve for each learner, with its interval."""
+    finished = grouped(summary.assign(done=summary["status"] == "done"), ["replication", "learner"])[
+        "done"
+    ].all()
+    curves = curves.merge(finished[finished].reset_index()[["replication", "learner"]])
+    if column == "hit_rate" and column not in curves:
+        curves = curves.assign(hit_rate=1 - curves["mistakes"] / curves["round"])
+    require_numbers(curves, [column])
+    curves = _on_common_rounds(curves, column)
+    # A mean over whichever runs happen to have a value would jump as they drop out.
+    runs = curves.drop_duplicates(["replication", "agent", "learner"]).groupby("learner").size()
+    present = grouped(curves, ["learner", "round"])[column].transform("count")
+    curves = curves[present == curves["learner"].map(runs)]
+    averaged = grouped(curves, ["learner", "round", "replication"])[column].mean().reset_index()
+    return intervals(averaged, ["learner", "round"], [column])

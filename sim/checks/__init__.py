@@ -1,0 +1,1 @@
+"""The contract suite, which `oilo check` runs."""

@@ -1,0 +1,83 @@
+"""How numbers and names are written, and the colour of each learner, wherever they are shown."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import isfinite
+from numbers import Integral
+from typing import Any
+
+# From Okabe and Ito's and Paul Tol's palettes for colour-blind readers. All show on black and on white.
+_OWN_COLOURS = {
+    "bayes": "#D55E00",
+    "ogd": "#56B4E9",
+    "ons": "#009E73",
+    "metagrad": "#CC79A7",
+    "corectron": "#0072B2",
+    "rvm": "#E69F00",
+    "ellipsoid": "#999933",
+    "centroid": "#AA4499",
+    "circle": "#44AA99",
+    "mwu": "#CC6677",
+}
+_SPARE_COLOURS = ("#E69F00", "#AA4499", "#999933", "#44AA99", "#CC6677", "#117733", "#882255", "#DDCC77")
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """A table, ready to be set."""
+
+    headings: list[str]
+    rows: list[list[str]]
+    text_columns: int  # The columns that come before the numbers.
+    caption: str
+
+
+def title_of(column: str) -> str:
+    return column.replace("_", " ")
+
+
+def colours_of(learners: Iterable[str]) -> dict[str, str]:
+    """A built-in learner's name always has the same colour. Other names take those left, in order."""
+    names = list(dict.fromkeys(learners))
+    taken = {_OWN_COLOURS.get(name) for name in names}
+    free = [each for each in dict.fromkeys((*_SPARE_COLOURS, *_OWN_COLOURS.values())) if each not in taken]
+    others = [name for name in names if name not in _OWN_COLOURS]
+    given = _OWN_COLOURS | {name: free[index % len(free)] for index, name in enumerate(others)}
+    return {name: given[name] for name in names}
+
+
+def printable(text: object) -> str:
+    """Control characters are spelt out, so that no name can move the cursor or colour the screen."""
+    text = str(text)
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() or each == "\xa0" else ascii(each)[1:-1] for each in text)
+
+
+def number(value: Any, digits: int = 3) -> str:
+    """About so many significant digits. Empty for a value that does not exist."""
+    if value is None or not isfinite(value):
+        return ""
+    if not value or isinstance(value, Integral) or 10 ** (digits - 1) <= abs(value) < 1e7:
+        return f"{value:z,.0f}"
+    return f"{value:#.{digits}g}".rstrip(".") if 1e-3 <= abs(value) < 1e7 else f"{value:.{digits - 1}e}"
+
+
+def with_margin(mean: Any, margin: Any, sign: str = "±") -> str:
+    """The margin has the mean's decimals, or more if it would otherwise vanish."""
+    text = number(mean)
+    if not number(margin):
+        return text
+    spread = f"{margin:,.{len(text.partition('.')[2])}f}"
+    if "e" in text or margin >= 1e7 or (not spread.strip("0.") and margin > 1e-9 * abs(mean)):
+        spread = number(margin, 1 if margin < 1 else 2)
+    return f"{text} {sign} {spread}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def inert(text: Any) -> Any:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+    return f"'{text}" if isinstance(text, str) and text.startswith(tuple("=+-@\t\r")) else text

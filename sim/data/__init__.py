@@ -1,0 +1,1 @@
+"""What users bring: files, road networks and logs."""

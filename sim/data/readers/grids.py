@@ -1,0 +1,69 @@
+"""Velocity models: a grid of positive numbers, as text or as a NumPy file."""
+
+import io
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from sim.core.arrays import Matrix
+from sim.core.errors import InputError
+from sim.data.readers.files import LARGEST, kind_of, read_bytes, read_text
+
+
+def read_velocity(
+    path: Path, shape: tuple[int, int] | None = None, order: Literal["columns", "rows"] = "columns"
+) -> Matrix:
+    """The model, with depth down its rows. A file that is a plain run of values needs `shape` and `order`."""
+    values = _from_npy(path) if kind_of(path) == ".npy" else _from_text(path, shape)
+    if values.ndim == 2 and min(values.shape) > 1 and shape in (None, values.shape):
+        return values
+    if shape is None:
+        raise InputError(f"{path}: its {values.size:,} values are not a grid. Give `shape: [rows, columns]`")
+    if values.size != shape[0] * shape[1]:
+        raise InputError(
+            f"{path}: it holds {values.size:,} values, but `shape` {shape[0]} by {shape[1]} "
+            f"needs {shape[0] * shape[1]:,}"
+        )
+    return values.ravel().reshape(shape, order="F" if order == "columns" else "C")
+
+
+def _is_velocity(value: Any) -> Any:
+    return (value >= 1 / LARGEST) & (value <= LARGEST)
+
+
+def _from_npy(path: Path) -> Matrix:
+    data = read_bytes(path)
+    try:
+        values = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+    except Exception as error:  # A damaged header can fail in many ways.
+        raise InputError(f"{path}: not a .npy file of numbers: {error}") from None
+    if values.dtype.kind not in "iuf" or values.ndim not in (1, 2):
+        raise InputError(f"{path}: expected a grid of numbers, not {values.dtype} of shape {values.shape}")
+    if len(wrong := np.argwhere(~_is_velocity(values := values.astype(float)))):
+        place = wrong[0].tolist()
+        raise InputError(
+            f"{path}, at {place}: a velocity must be above zero and finite, not {values[*place]}"
+        )
+    return values
+
+
+def _from_text(path: Path, shape: tuple[int, int] | None) -> Matrix:
+    content, rows = re.sub("#.*", "", read_text(path)), []
+    # Commas are decimal marks where something else parts the values.
+    decimal = re.search(r";|\d,\d+[ \t]+\d", content) or (
+        shape and len(content.split()) == shape[0] * shape[1] and not re.search(r",\s", content)
+    )
+    for line, text in enumerate(content.split("\n"), 1):
+        try:
+            row = list(map(float, text.replace(";", " ").replace(",", "." if decimal else " ").split()))
+        except ValueError:
+            raise InputError(f"{path}, line {line}: expected numbers, not {text.strip()!r:.40}") from None
+        if wrong := [value for value in row if not _is_velocity(value)]:
+            raise InputError(f"{path}, line {line}: a velocity must be above zero and finite, not {wrong[0]}")
+        if row:
+            rows.append(row)
+    if not rows:
+        raise InputError(f"{path}: the file holds no values")
+    return np.array(rows) if len(set(map(len, rows))) == 1 else np.concatenate(rows)

@@ -1,0 +1,169 @@
+"""Finding the table in delimited text or in a workbook, below any title and between any empty rows."""
+
+import csv
+import io
+import warnings
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from sim.core import limits
+from sim.core.arrays import Indices
+from sim.core.errors import InputError
+from sim.data.readers.files import read_bytes, read_text
+
+SEPARATORS = ",;\t| "
+TITLE_LINES = 50  # The header is looked for this far down.
+
+
+@dataclass
+class Sheet:
+    header: list[str]
+    columns: list[pa.Array]
+    lines: Indices  # Where each row starts.
+    separator: str | None = None
+
+
+def folded(name: object) -> str:
+    """A name without its letter case or spacing."""
+    return "_".join(str(name).casefold().replace("-", " ").split())
+
+
+def _merit(cells: Sequence[str], wanted: set[str]) -> tuple[int, int]:
+    """How much a row looks like the header: by the names that are wanted, and then by its width."""
+    names = {folded(cell) for cell in cells} - {""}
+    return len(names & wanted), len(names)
+
+
+def _fields(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def read_delimited(path: Path, wanted: set[str]) -> Sheet:
+    text = read_text(path)
+    top = [line[:-1] for line in islice(io.StringIO(text[: 2**22] + "\n"), TITLE_LINES)]
+    try:
+        merits = {
+            (above, separator): _merit(_fields(line, separator), wanted)
+            for above, line in enumerate(top)
+            for separator in SEPARATORS
+            # Spaces part the words of a title too, so they count only where nothing else parts the rows.
+            if separator != " " or _is_spaced(top[above:], wanted)
+        }
+        above, separator = max(merits, key=merits.__getitem__)
+        header = [name.strip() for name in _fields(top[above], separator)]
+        if not any(header):
+            raise InputError(f"{path}: the file is empty")
+        body = text[sum(map(len, top[: above + 1])) + above + 1 :].rstrip("\n\x1a")
+        if separator == " ":
+            header = [name for name in header if name]
+            body = "\n".join(" ".join(line.split()) for line in body.split("\n"))
+        return _split(path, Sheet(header, [], np.array([above + 1]), separator), body, wanted)
+    except (csv.Error, pa.ArrowInvalid) as error:
+        raise InputError(f"{path}: cannot be read as a table: {str(error)!r:.200}") from None
+
+
+def _is_spaced(lines: list[str], wanted: set[str]) -> bool:
+    names = lines[0].split()
+    rows = [line for line in lines[1:] if line.strip()][:3]
+    return (
+        not any(set(line) & set(";\t|") for line in lines[:1] + rows)
+        and "," not in lines[0]
+        and _merit(names, wanted)[0] > 1
+        and all(len(_fields(row.strip(), " ")) == len(names) for row in rows)
+    )
+
+
+def _split(path: Path, head: Sheet, body: str, wanted: set[str]) -> Sheet:
+    """Arrow splits the rows that are as wide as the header, and hands over the others."""
+    width, separator = len(head.header), head.separator or ","
+    names = list(map(str, range(width)))
+    odd: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number - 1] = row.text
+        return "skip"
+
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer((body + "\n").encode()),
+        read_options=pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+        parse_options=pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+    columns = [column.combine_chunks() for column in table.columns]
+    count = len(table) + len(odd)
+    rows = {row: _fields(line, separator) for row, line in odd.items()}
+    if rows:
+        order = np.argsort(np.append(np.delete(np.arange(count), list(rows)), list(rows)))
+        padded = zip(*((row + [""] * width)[:width] for row in rows.values()), strict=True)
+        columns = [
+            pa.concat_arrays([column, pa.array(more, pa.string())]).take(order)
+            for column, more in zip(columns, padded, strict=True)
+        ]
+    lines = head.lines[0] + 1 + np.arange(count)
+    if '"' in body:  # A quoted field may run over several lines.
+        breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in columns)
+        lines += np.cumsum(breaks) - breaks
+        if any(column[-1].as_py().endswith("\n") for column in columns) and not body.endswith('"'):
+            raise InputError(f"{path}, line {lines[-1]}: a quotation mark is never closed")
+    # A row may stop early only where the reader will see that something is missing.
+    last = max(index for index, name in enumerate(head.header) if name)
+    least = 0 if folded(head.header[last]) in wanted else last + 1
+    for row, fields in rows.items():
+        if "".join(fields[width:]).strip() or (len(fields) < least and "".join(fields).strip()):
+            hint = ". Put quotes around a value that holds a comma" * (
+                len(fields) > width and separator == ","
+            )
+            cause = f"the header has {width} fields, and this row has {len(fields)}{hint}"
+            raise InputError(f"{path}, line {lines[row]}: {cause}")
+    return Sheet(head.header, columns, lines, separator)
+
+
+def read_workbook(path: Path, wanted: set[str]) -> Sheet:
+    """The sheet whose header fits best. A formula counts as the value that it last showed."""
+    import openpyxl
+
+    data = io.BytesIO(read_bytes(path))
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(data).infolist()) > limits.DATA_FILE_BYTES:
+            raise ValueError(f"it unpacks to more than {limits.DATA_FILE_BYTES:,} bytes")
+        with warnings.catch_warnings(action="ignore"):  # About styles, which do not matter here.
+            book = openpyxl.load_workbook(data, read_only=True, data_only=True)
+        merits = {}
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # Some programs state them wrongly.
+            for above, row in enumerate(sheet.iter_rows(max_row=TITLE_LINES, values_only=True)):
+                known, width = _merit(_texts(row), wanted)
+                merits[sheet, above] = (sheet.sheet_state == "visible" and known, width)
+        sheet, above = max(merits, key=merits.__getitem__, default=(book.worksheets[0], 0))
+        header, *rows = list(map(_texts, sheet.iter_rows(min_row=above + 1, values_only=True))) or [[]]
+    except Exception as error:  # A damaged workbook can fail in many ways.
+        raise InputError(f"{path}: cannot be read as an .xlsx workbook: {error}") from None
+    if not any(header):
+        raise InputError(f"{path}: the file is empty")
+    columns = [
+        pa.array([row[index] if index < len(row) else "" for row in rows], pa.string())
+        for index in range(len(header))
+    ]
+    return Sheet([name.strip() for name in header], columns, above + 2 + np.arange(len(rows)))
+
+
+def _texts(row: Sequence[object]) -> list[str]:
+    """A true number gets a fourth decimal in place of three, which could be taken for thousands."""
+    texts = ("" if cell is None else str(cell) for cell in row)
+    return [
+        text + "0" * (isinstance(cell, float) and text[-4:-3] == ".")
+        for cell, text in zip(row, texts, strict=True)
+    ]

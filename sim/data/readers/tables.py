@@ -1,0 +1,184 @@
+"""The one reader of tables: CSV, TSV, either gzipped, Parquet, .xlsx, or a DataFrame."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sim.core import limits
+from sim.core.arrays import Flags, Indices, Vector
+from sim.core.errors import InputError, did_you_mean
+from sim.data.readers import cells
+from sim.data.readers.files import LARGEST, kind_of, read_bytes
+from sim.data.readers.sheets import Sheet, folded, read_delimited, read_workbook
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Table:
+    """Columns by name, in any letter case. Every error names the source, the line and the column."""
+
+    def __init__(self, source: str, sheet: Sheet) -> None:
+        self.source, self.header, self.separator = source, sheet.header, sheet.separator
+        self.lines, self._columns = sheet.lines, [_trimmed(column) for column in sheet.columns]
+        blank, repeats_header = np.ones((2, len(self.lines)), np.bool_)
+        for name, column in zip(self.header, self._columns, strict=True):
+            is_text = pa.types.is_string(column.type)
+            blank &= np.asarray(pc.equal(column, "") if is_text else pc.is_null(column, nan_is_null=True))
+            repeats_header &= is_text and len(self.header) > 1 and np.asarray(pc.equal(column, name))
+        self.keep(~(blank | repeats_header))
+        if not len(self):
+            raise InputError(f"{source}: the table has no rows")
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def keep(self, rows: Flags) -> None:
+        if not rows.all():
+            self.lines, self._columns = self.lines[rows], [column.filter(rows) for column in self._columns]
+
+    def first_of(self, *names: str) -> str | None:
+        """The first of these columns that the table has."""
+        present = set(map(folded, self.header))
+        return next((name for name in names if folded(name) in present), None)
+
+    def _index(self, name: str) -> int:
+        found = [index for index, each in enumerate(self.header) if each == name] or [
+            index for index, each in enumerate(self.header) if folded(each) == folded(name)
+        ]
+        if not found:
+            known = filter(None, self.header)
+            raise InputError(f"{self.source}: there is no column '{name}'. {did_you_mean(name, known)}")
+        if len(found) > 1:
+            raise InputError(f"{self.source}: {len(found)} columns are called '{name}'")
+        return found[0]
+
+    def place(self, row: int) -> str:
+        return f"{'line' if self.separator else 'row'} {self.lines[row]}"
+
+    def error(self, row: int, column: str | None, cause: str) -> InputError:
+        within = f", column '{self.header[self._index(column)]}'" if column else ""
+        return InputError(f"{self.source}, {self.place(row)}{within}: {cause}")
+
+    @contextmanager
+    def _reading(self, column: str) -> Iterator[None]:
+        try:
+            yield
+        except cells.CellError as wrong:
+            value = self.texts(column)[wrong.row].as_py()
+            raise self.error(wrong.row, column, f"{value!r:.60} {wrong}") from None
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            raise InputError(f"{self.source}: the column '{column}' holds neither text nor numbers") from None
+
+    def texts(self, column: str) -> pa.Array:
+        """The cells as text. A list becomes its items with ' > ' between them."""
+        values = self._columns[self._index(column)]
+        with self._reading(column):
+            if pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
+                values = pc.binary_join(values.cast(pa.list_(pa.string())), " > ")
+            return values.cast(pa.string()).fill_null("")
+
+    def labels(self, column: str) -> tuple[Indices, list[str]]:
+        """A code for each row, and the distinct texts in the order in which they appear."""
+        encoded = pc.utf8_normalize(self.texts(column), "NFC").dictionary_encode()
+        # Exports put an apostrophe before text that a spreadsheet would take for a formula.
+        names = pc.replace_substring_regex(encoded.dictionary, r"^'([-=+@])", r"\1")
+        if cells.matches(names, r"^(\d+[.,]0)?$").all():  # Whole numbers, saved from a column of floats.
+            names = pc.replace_substring_regex(names, r"[.,]0$", "")
+        return encoded.indices.to_numpy().astype(np.int64), names.to_pylist()
+
+    def words(self, column: str) -> list[str]:
+        codes, names = self.labels(column)
+        return [names[code] for code in codes.tolist()]
+
+    def numbers(self, column: str, infinite: bool = False) -> Vector:
+        """NaN where a cell is empty. Yes and no count as 1 and 0."""
+        given = self._columns[self._index(column)]
+        with self._reading(column):
+            if pa.types.is_integer(given.type) or pa.types.is_floating(given.type):
+                values = given.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            elif pa.types.is_duration(given.type):
+                raise cells.CellError(
+                    np.ones(1, np.bool_), "is a duration; give it as a number, in a unit of your choice"
+                )
+            else:
+                values = cells.numbers(self.texts(column), self._usual_marks)
+            if (wrong := (np.abs(values) > LARGEST) & ~(infinite & np.isinf(values))).any():
+                raise cells.CellError(wrong, f"is too large; numbers may reach {LARGEST:g}")
+        return values
+
+    def _usual_marks(self, example: str) -> set[str]:
+        """What the other columns show. A point is a decimal point, unless they or semicolons cast doubt."""
+        if "." in example and self.separator != ";":
+            return self._marks | {"."}
+        return self._marks
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        texts = (column for column in self._columns if pa.types.is_string(column.type))
+        return set().union(*(cells.decimal_marks(column[:10_000]) for column in texts))
+
+    def times(self, column: str) -> Vector:
+        """Numbers as they are, or dates as days since the earliest."""
+        texts = self.texts(column)
+        if not cells.matches(texts[:1000], r"\d[-/:]\d|\d\.\d+\.\d{2,4}\b|\pL{3}.*\d|\d.*\pL{3}").any():
+            return self.numbers(column)
+        with self._reading(column):
+            return cells.days(texts)
+
+
+def _trimmed(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return pc.utf8_trim_whitespace(column.cast(pa.string())).fill_null("")
+    return column
+
+
+def read_table(source: "Path | pd.DataFrame", wanted: Iterable[str]) -> Table:
+    """The names of the `wanted` columns tell the header from any title above it."""
+    if not isinstance(source, Path):
+        return Table("the table", _from_frame(source))
+    kind, names = kind_of(source), set(map(folded, wanted))
+    if kind in (".xls", ".ods", ".numbers", ".zip"):
+        raise InputError(f"{source}: {kind} files cannot be read. Save the table as .xlsx or .csv")
+    if kind in (".parquet", ".pq"):
+        return Table(str(source), _from_parquet(source))
+    return Table(
+        str(source), (read_workbook if kind in (".xlsx", ".xlsm") else read_delimited)(source, names)
+    )
+
+
+def _from_frame(frame: "pd.DataFrame") -> Sheet:
+    """Rows are counted from 0, as `iloc` counts them. Named levels of the index are columns too."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame, columns = frame.reset_index(levels), []
+    for _, series in frame.items():
+        try:
+            column = pa.array(series, from_pandas=True)
+        except (pa.ArrowException, OverflowError):  # Text and numbers, mixed.
+            column = pa.array(series.map(str, na_action="ignore"), from_pandas=True)
+        columns.append(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
+    return Sheet([str(name).strip() for name in frame.columns], columns, np.arange(len(frame)))
+
+
+def _from_parquet(path: Path) -> Sheet:
+    import pyarrow.parquet
+
+    data = pa.BufferReader(read_bytes(path))
+    try:
+        file = pyarrow.parquet.ParquetFile(data)
+        if 8 * file.metadata.num_rows * file.metadata.num_columns > limits.DATA_FILE_BYTES:
+            raise ValueError(f"it unpacks to more than {limits.DATA_FILE_BYTES:,} bytes")
+        table = file.read()
+        table.validate(full=True)
+        header = [name.strip() for name in table.column_names]
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read as Parquet: {error}") from None
+    return Sheet(header, [column.combine_chunks() for column in table.columns], 1 + np.arange(len(table)))

@@ -1,0 +1,1 @@
+"""Road networks, read or generated, for the `network` world and for logs of routes."""

@@ -1,0 +1,219 @@
+"""A road network as a world uses it: what is hidden on its links, and what routes can reveal of that."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+from sim.core import limits
+from sim.core.arrays import Flags, Indices, Vector
+from sim.core.errors import InputError, did_you_mean
+from sim.data.readers.files import LARGEST, stamp_of
+from sim.data.readers.networks import read_network, read_nodes
+from sim.data.roads.generated import generate
+from sim.data.roads.keys import Generator, NetworkChanges, StreetKeys
+from sim.geometry.blind_spots import BlindSpots
+from sim.geometry.prior import Prior
+from sim.sets.routes import Roads, links_of
+
+USUAL_COSTS = ("cost", "free_flow_time", "travel_time", "time", "weight", "length")
+
+
+class Streets:
+    """Has one coordinate for each link or, given `features`, one for each feature, standardized.
+
+    A link with an infinite cost or feature is impassable. So is one without a value, if `skip_missing`.
+    """
+
+    def __init__(
+        self, graph: nx.Graph, source: str, cost: str | None, features: Sequence[str], skip_missing: bool
+    ) -> None:
+        self.graph, self.source, self.features, self.skip_missing = graph, source, features, skip_missing
+        self.links = links_of(graph)
+        if not self.links:
+            raise InputError(f"{source}: the network has no links")
+        if not features and len(self.links) > limits.DIMENSION:
+            raise InputError(
+                f"{source}: above {limits.DIMENSION:,} links, give `features` in place of a cost for each"
+            )
+        self.attributes = [attributes for *_, attributes in graph.edges(data=True)]
+        self.known = {str(key).casefold(): key for attributes in self.attributes for key in attributes}
+        self.known.pop("source_line", None)
+        cost = cost or next((name for name in USUAL_COSTS if name in self.known), None)
+        columns = [self._column(name) for name in features or ([cost] if cost else [])]
+        values = np.column_stack(columns or [np.zeros(len(self.links))])
+        self.impassable: Flags = np.isinf(values.max(axis=1))
+        values[self.impassable] = 0
+        self.costs = values[:, 0] if cost and not features else None
+        self.units = np.where(values.any(axis=0), values.mean(axis=0), 1.0) if features else None
+        self.roads = Roads(graph, None if self.units is None else values / self.units)
+        self.values = values
+        self.prior = Prior(np.ones(self.roads.dim), 0.7, pairs=() if features else _two_way(self.links))
+        self.by_name = {str(node): node for node in graph}
+
+    def _column(self, name: str) -> Vector:
+        if name.casefold() not in self.known:
+            raise InputError(
+                f"{self.source}: no link has a '{name}'. {did_you_mean(name, self.known.values())}"
+            )
+        key = self.known[name.casefold()]
+        if complaint := self.graph.graph.get("unreadable", {}).get(key):
+            raise InputError(complaint)
+        return np.array([self._number(link, key) for link in range(len(self.links))])
+
+    def _number(self, link: int, key: str) -> float:
+        given = self.attributes[link].get(key, np.nan)
+        try:
+            number = float(given)
+        except (TypeError, ValueError, OverflowError):
+            number = -1.0
+        if LARGEST < number < np.inf:  # Some programs write their largest number for infinity.
+            return np.inf
+        if number >= 0 or (np.isnan(number) and self.skip_missing):
+            return number if number >= 0 else np.inf
+        line = self.attributes[link].get("source_line")
+        where = f"{self.source}{f', line {line}' if line else ''}: the link {self.link_name(link)}"
+        if np.isnan(number):
+            raise InputError(f"{where} has no '{key}'. To leave such links out, set `missing: close`")
+        raise InputError(f"{where} has the '{key}' {given!r}, which is not a number of zero or more")
+
+    def node(self, name: Any) -> Hashable:
+        """The node that a scenario or a file means, whether the graph holds it as a number or as text."""
+        if str(name) not in self.by_name:
+            raise InputError(f"{self.source} has no node {name}")
+        return self.by_name[str(name)]
+
+    def link(self, tail: Hashable, head: Hashable, key: str) -> int:
+        """The link that a route took. Among parallel ones, `key` must say which."""
+        found = self.roads.between(tail, head)
+        fitting = [link for link in found if not key or key.strip() == str(self.links[link][-1])]
+        passable = [link for link in fitting if not self.impassable[link]]
+        if fitting and not passable:
+            raise InputError(f"the link {self.link_name(fitting[0])} is impassable")
+        if len(passable) != 1:
+            choices = " or ".join(f"{head}#{self.links[link][-1]}" for link in found)
+            raise InputError(f"to say which link was taken from {tail}, write {choices}")
+        return passable[0]
+
+    def apply(self, changes: NetworkChanges, closed: Flags) -> str:
+        """Set the flags of the links that an event closes or reopens, and say what happened."""
+        news = []
+        for pairs, verb in ((changes.reopen, "reopened"), (changes.close, "closed")):
+            if links := [link for pair in pairs for link in self.roads.between(*map(self.node, pair))]:
+                closed[links] = verb == "closed"
+                news.append(f"{', '.join(map(self.link_name, links))} {verb}")
+        return "; ".join(news)
+
+    def open_roads(self, closed: Flags) -> Roads:
+        return self.roads.without(closed | self.impassable)
+
+    def key_of(self, link: int) -> str:
+        """What tells a link from those parallel to it, if there are any."""
+        tail, head, *key = self.links[link]
+        return f" #{key[0]}" if key and self.graph.number_of_edges(tail, head) > 1 else ""
+
+    def link_name(self, link: int) -> str:
+        tail, head, *_ = self.links[link]
+        return f"{tail}{'->' if self.graph.is_directed() else '--'}{head}{self.key_of(link)}"
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.features) or [self.link_name(link) for link in range(len(self.links))]
+
+    def places(self, nodes: Path | None) -> dict[str, Vector]:
+        """The ends of each link, from a file of `nodes` or else from the nodes' own x and y."""
+        nowhere = (np.nan, np.nan)
+        own = {
+            node: (at["x"], at["y"]) for node, at in self.graph.nodes(data=True) if {"x", "y"} <= at.keys()
+        }
+        if self.features or not (known := read_nodes(nodes) if nodes else own):
+            return {}
+        missing = [node for node in self.graph if node not in known]
+        if nodes and 2 * len(missing) > len(self.graph):  # It is another network's file.
+            raise InputError(
+                f"{nodes}: {len(missing):,} nodes of {self.source} are missing, such as {missing[0]}"
+            )
+        points = np.array([known.get(node, nowhere) for node in self.graph], dtype=float)
+        return dict(zip(("x0", "y0", "x1", "y1"), points[self.roads.ends].reshape(-1, 4).T, strict=True))
+
+    def blind_spots(self, origins: Indices, destinations: Indices) -> BlindSpots:
+        """Links that no trip can use; and a toll into a node with an equal refund out of it.
+
+        Such a potential adds the same to every route of a trip, so no choice shows it.
+        """
+        from scipy.linalg import null_space
+
+        usable, potentials = self._potentials(origins, destinations)
+        if not self.features:
+            unused = sparse.eye_array(len(self.links), format="csr")[~usable]
+            return BlindSpots(len(self.links), sparse.vstack([potentials, unused]))
+        amounts = self.roads.usage.toarray().T * usable
+        telling = BlindSpots(len(self.links), potentials).remove(amounts)
+        gram = telling @ telling.T
+        gram[np.abs(gram) < 1e-12 * (amounts**2).sum()] = 0
+        return BlindSpots(len(amounts), null_space(gram, rcond=1e-10).T)
+
+    def _on_cycles(self) -> Flags:
+        """Any other two-way link is in all the routes of a trip, or in none."""
+        ends = self.roads.ends
+        bridges = set(map(frozenset, nx.bridges(nx.MultiGraph(ends[~self.impassable].tolist()))))
+        return np.array(
+            [tail != head and frozenset((tail, head)) not in bridges for tail, head in ends.tolist()]
+        )
+
+    def _potentials(self, origins: Indices, destinations: Indices) -> tuple[Flags, Any]:
+        from scipy.sparse import csgraph
+
+        count = len(self.roads.nodes)
+        if not self.graph.is_directed():
+            return ~self.impassable & self._on_cycles(), sparse.csr_array((0, len(self.links)))
+        # A node that routes may not cross is two nodes: one to leave from, and one to arrive at.
+        arrival = np.arange(count) + count * ~self.roads.crossable
+        tails, heads = self.roads.ends[:, 0], arrival[self.roads.ends[:, 1]]
+
+        def joined(links: Flags) -> Any:
+            return sparse.csr_array(
+                (np.ones(links.sum()), (tails[links], heads[links])), shape=(2 * count, 2 * count)
+            )
+
+        passable = joined(~self.impassable)
+        ahead = csgraph.dijkstra(passable, indices=np.unique(origins), min_only=True)
+        behind = csgraph.dijkstra(passable.T, indices=np.unique(arrival[destinations]), min_only=True)
+        usable = ~self.impassable & np.isfinite(ahead[tails] + behind[heads]) & (tails != heads)
+        (links,) = usable.nonzero()
+        incidence = sparse.csr_array(
+            (np.repeat([1.0, -1.0], len(links)), (np.append(heads[links], tails[links]), np.tile(links, 2))),
+            shape=(2 * count, len(self.links)),
+        )
+        _, grounded = np.unique(
+            csgraph.connected_components(joined(usable), directed=False)[1], return_index=True
+        )
+        return usable, incidence[np.setdiff1d(np.arange(2 * count), grounded)]
+
+
+def _two_way(links: list[tuple[Any, ...]]) -> list[tuple[int, int]]:
+    """The pairs of links that are the two directions of one street."""
+    index = {link: position for position, link in enumerate(links)}
+    back = (index.get((head, tail, *key), -1) for tail, head, *key in links)
+    return [(there, home) for there, home in enumerate(back) if there < home]
+
+
+def streets_of(keys: StreetKeys, rng: np.random.Generator) -> Streets:
+    reading = (keys.cost, tuple(keys.features), keys.missing == "close")
+    if keys.file:
+        return _from_file(keys.file, stamp_of(keys.file), *reading)
+    if keys.graph is not None:
+        return Streets(keys.graph, "the graph", *reading)
+    return Streets(generate(keys.generator or Generator(), rng), "the generated network", *reading)
+
+
+@lru_cache(maxsize=4)
+def _from_file(
+    path: Path, stamp: object, cost: str | None, features: tuple[str, ...], skip_missing: bool
+) -> Streets:
+    """A study reads each file once, not once a run."""
+    return Streets(read_network(path), str(path), cost, features, skip_missing)

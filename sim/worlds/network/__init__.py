@@ -1,0 +1,5 @@
+"""The `network` world."""
+
+from sim.worlds.network.world import Network
+
+__all__ = ["Network"]

@@ -1,0 +1,5 @@
+"""The `program` world."""
+
+from sim.worlds.program.world import Program
+
+__all__ = ["Program"]

@@ -1,0 +1,110 @@
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from sim.core import limits
+from sim.core.arrays import Vector, unit
+from sim.core.errors import InputError
+from sim.data.readers.models import read_model
+from sim.geometry.blind_spots import BlindSpots
+from sim.geometry.domains import Box
+from sim.geometry.prior import Prior
+from sim.sets.linear import Model, Solver
+from sim.sets.programs import Programs
+from sim.worlds.base import WORLDS, Visit, World
+from sim.worlds.program.keys import ProgramChanges, ProgramKeys
+from sim.worlds.program.shape import column_units, flat_directions
+from sim.worlds.program.terms import Terms
+
+
+@WORLDS.register("program")
+class Program(World):
+    """A linear or mixed-integer program, whose right-hand sides, bounds and columns vary by round."""
+
+    class Params(ProgramKeys): ...
+
+    class Changes(ProgramChanges): ...
+
+    units: Vector
+
+    def start(self) -> None:
+        model = _model(self.params)
+        self.dim = len(model.columns)
+        self.rows_per_round = 1 + 2 * model.bounds.shape[1] // self.dim
+        self.objective = model.costs if model.costs.any() else None
+        if self.params.positive:
+            self.domain, self.prior = Box(), Prior(np.ones(self.dim), 0.75)
+        self.terms = Terms(model, self.params.vary)
+        self.solver = Solver(replace(model, bounds=self.terms.usual))
+        self.widest = np.full_like(model.bounds, [[np.inf], [-np.inf]])  # Over all rounds.
+        self.pinned = np.ones(model.bounds.shape[1], np.bool_)  # The equations of every round.
+        self._widen(self.terms)
+        self.units = column_units(model.matrix, self.widest)
+
+    def foresee(self, changes: ProgramChanges) -> None:
+        terms = self.terms.changed(changes)
+        self._widen(terms)
+        if changes.upper:  # Another event may make these columns available.
+            self._widen(terms.changed(ProgramChanges(unavailable=dict.fromkeys(changes.upper, 0))))
+
+    def _widen(self, terms: Terms) -> None:
+        lower, upper = terms.extremes().swapaxes(0, 1)
+        self.widest = np.array(
+            [np.minimum(self.widest[0], lower.min(axis=0)), np.maximum(self.widest[1], upper.max(axis=0))]
+        )
+        self.pinned &= (lower == upper).all(axis=0)
+
+    def change(self, changes: ProgramChanges) -> str:
+        self.terms = self.terms.changed(changes)
+        news = [f"{row} is {value:g}" for row, value in changes.rhs.items()]
+        news += [f"{column} at most {value:g}" for column, value in changes.upper.items()]
+        if changes.unavailable is not None:
+            chances = (
+                changes.unavailable
+                if isinstance(changes.unavailable, dict)
+                else {"columns": changes.unavailable}
+            )
+            news += [f"{name} {chance:.0%} unavailable" for name, chance in chances.items()]
+        return ", ".join(news)
+
+    def action_sets(self, visit: Visit) -> Programs:
+        moves = visit.streams["moves"].uniform(-1, 1, (visit.count, 1, len(self.pinned)))
+        bounds = self.terms.moved(moves)
+        missing = visit.streams["unavailable"].random((visit.count, 1, self.dim)) < self.terms.unavailable
+        np.copyto(bounds[:, :, -self.dim :], 0.0, where=missing)
+        return Programs(self.solver, bounds, self.units)
+
+    def random_objective(self, rng: np.random.Generator) -> Vector:
+        """Positive, as profits and costs mostly are."""
+        return unit(rng.uniform(0.5, 1.5, self.dim))
+
+    def names(self) -> list[str]:
+        return self.solver.model.columns
+
+    def blind_spots(self) -> BlindSpots:
+        return self._blind_spots
+
+    @cached_property
+    def _blind_spots(self) -> BlindSpots:
+        return flat_directions(self.solver.model.matrix, self.widest, self.pinned, self.units)
+
+
+def _model(keys: ProgramKeys) -> Model:
+    model = read_model(keys.file) if keys.file else keys.written_model()
+    if len(model.columns) > limits.DIMENSION:
+        raise InputError(
+            f"a program may have at most {limits.DIMENSION:,} columns, not {len(model.columns):,}"
+        )
+    bounds = model.bounds.copy()
+    columns = bounds[:, len(model.rows) :]
+    if keys.cap:
+        np.copyto(columns, [[-keys.cap], [keys.cap]], where=np.isinf(columns))
+    whole = columns[:, model.integer]
+    columns[:, model.integer] = np.ceil(whole[0] - 1e-9), np.floor(whole[1] + 1e-9)
+    for column in np.flatnonzero(columns[0] > columns[1])[:1]:
+        lower, upper = columns[:, column]
+        raise InputError(
+            f"column '{model.columns[column]}' must be at least {lower:g}, but at most {upper:g}"
+        )
+    return replace(model, bounds=bounds, maximize=keys.sense == "maximize" if keys.sense else model.maximize)

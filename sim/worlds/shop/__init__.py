@@ -1,0 +1,5 @@
+"""The `shop` world."""
+
+from sim.worlds.shop.world import Shop
+
+__all__ = ["Shop"]

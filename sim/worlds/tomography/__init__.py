@@ -1,0 +1,5 @@
+"""The `tomography` world."""
+
+from sim.worlds.tomography.world import Tomography
+
+__all__ = ["Tomography"]

@@ -1,0 +1,133 @@
+from collections.abc import Callable
+from functools import lru_cache
+from math import sqrt
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from sim.core import limits
+from sim.core.arrays import Matrix, Vector
+from sim.core.errors import InputError
+from sim.core.params import Dimension, InputFile, Positive, complaint, one_of
+from sim.data.readers.files import stamp_of
+from sim.geometry.domains import Box
+from sim.geometry.prior import Prior
+from sim.sets.routes import Routes, any_two
+from sim.worlds.base import WORLDS, Visit, World
+
+Pattern = Literal["anomaly", "layered", "checkerboard", "random"]
+
+# Velocity at each depth and offset, both running from 0 to 1.
+PATTERNS: dict[str, Callable[[Matrix, Matrix], Matrix]] = {
+    "anomaly": lambda depth, offset: (
+        1 + depth / 2 - 0.6 * np.exp(-((depth - 0.45) ** 2 + (offset - 0.6) ** 2) / 0.05)
+    ),
+    "layered": lambda depth, offset: 1 + 0.4 * np.floor(4 * depth),
+    "checkerboard": lambda depth, offset: 0.8 + 0.4 * ((np.floor(4 * depth) + np.floor(4 * offset)) % 2),
+}
+
+
+def _form_of_velocity(given: Any) -> Any:
+    is_file = isinstance(given, Path) or (given not in get_args(Pattern) and set("./\\") & set(str(given)))
+    return InputFile if is_file else Pattern
+
+
+@WORLDS.register("tomography")
+class Tomography(World):
+    """Seismic rays from border to border, which take the fastest way through cells of hidden slowness."""
+
+    class Params(World.Params):
+        cells: tuple[Dimension, Dimension] = (8, 8)
+        """The rows (of depth) and columns of cells."""
+        velocity: Annotated[Any, one_of(_form_of_velocity, Pattern | str)] = "anomaly"
+        """`anomaly`, `layered`, `checkerboard`, `random`, or a text or .npy file of velocities."""
+        shape: tuple[Annotated[int, Field(ge=1)], Annotated[int, Field(ge=1)]] | None = None
+        """The rows and columns of a file that has one value to a line."""
+        order: Literal["columns", "rows"] = "columns"
+        """Whether such a file goes down one column after another, as seismic models do, or along the rows."""
+        cell_size: tuple[Positive, Positive] | None = None
+        """The height and width of a cell. By default cells are unit squares, or a file's samples are."""
+        nodes_per_cell: Annotated[int, Field(ge=1, le=20)] | None = None
+        """The nodes along each side of a cell. By default 3, and fewer above 1,024 cells."""
+
+        @model_validator(mode="after")
+        def _fits(self) -> Self:
+            count = self.cells[0] * self.cells[1]
+            if not 2 <= count <= limits.DIMENSION:
+                raise complaint(("cells",), f"there must be between 2 and {limits.DIMENSION:,} cells")
+            if 8 * count * (self.nodes_per_cell or 1) ** 2 > limits.GRAPH_LINKS:
+                raise complaint(
+                    ("nodes_per_cell",), f"the grid would have more than {limits.GRAPH_LINKS:,} links"
+                )
+            return self
+
+    domain = Box()
+
+    def start(self) -> None:
+        from sim.worlds.tomography.rays import ray_grid
+
+        self.rows, self.columns = self.params.cells
+        self.dim = self.rows * self.columns
+        slowness, size = self._model()
+        self.objective = slowness.ravel()
+        nodes_per_cell = self.params.nodes_per_cell or (
+            3 if self.dim <= 32**2 else 2 if self.dim <= 48**2 else 1
+        )
+        self.roads, self.border = ray_grid(
+            self.rows, self.columns, nodes_per_cell, *(self.params.cell_size or size)
+        )
+        self.prior = Prior(np.ones(self.dim), 0.2, 0.25 * _smooth_patterns(self.rows, self.columns))
+
+    def _model(self) -> tuple[Matrix, tuple[float, float]]:
+        """The slowness of each cell, and a cell's natural size."""
+        velocity = self.params.velocity
+        if velocity == "random":
+            return self.streams["slowness"].uniform(0.5, 1.5, self.params.cells) / sqrt(self.dim), (1.0, 1.0)
+        if velocity in PATTERNS:
+            depth, offset = np.indices(self.params.cells) + 0.5
+            return 1 / PATTERNS[velocity](depth / self.rows, offset / self.columns), (1.0, 1.0)
+        samples = _samples(velocity, stamp_of(velocity), self.params.shape, self.params.order)
+        down, across = samples.shape
+        if down < self.rows or across < self.columns:
+            raise InputError(
+                f"{velocity}: {down} by {across} samples are too few for {self.rows} by {self.columns} cells"
+            )
+        slowness = _overlaps(self.rows, down) @ (1 / samples) @ _overlaps(self.columns, across).T
+        return slowness, (down / self.rows, across / self.columns)
+
+    def action_sets(self, visit: Visit) -> Routes:
+        return Routes(self.roads, any_two(self.border, visit.streams["rays"], visit.count))
+
+    def names(self) -> list[str]:
+        return [f"cell {row + 1},{column + 1}" for row in range(self.rows) for column in range(self.columns)]
+
+    def places(self) -> dict[str, Vector]:
+        row, column = np.divmod(np.arange(self.dim, dtype=float), self.columns)
+        return {"row": row, "column": column}
+
+
+@lru_cache(maxsize=2)
+def _samples(path: Path, stamp: object, shape: tuple[int, int] | None, order: Any) -> Matrix:
+    """A study reads its file once, not once a run."""
+    from sim.data.readers.grids import read_velocity
+
+    return read_velocity(path, shape, order)
+
+
+def _overlaps(cells: int, samples: int) -> Matrix:
+    """The share of each cell that each sample covers."""
+    edges = np.linspace(0, samples, cells + 1)[:, None]
+    return np.diff(np.clip(edges - np.arange(samples), 0, 1), axis=0) * cells / samples
+
+
+def _smooth_patterns(rows: int, columns: int, waves: int = 12) -> Matrix:
+    """Cosine waves, the shorter the weaker, with a mean variance of one in each cell."""
+    down, across = (
+        np.cos(np.pi * np.outer(np.arange(min(count, waves)), np.arange(count) + 0.5) / count)
+        for count in (rows, columns)
+    )
+    frequencies = np.add.outer(np.arange(len(down)) ** 2, np.arange(len(across)) ** 2).reshape(-1, 1)
+    patterns = (np.kron(down, across) / (1 + frequencies / 4) ** 0.75)[1:]
+    return patterns / np.sqrt((patterns**2).sum(axis=0).mean())
