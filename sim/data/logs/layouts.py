@@ -29,8 +29,14 @@ class Options:
 
 
 def plain(name: str) -> str:
-    """What tells alternatives apart: not their letter case, nor a code saved as 2.0."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", folded(name))
+    """What tells alternatives apart: every sign and mark, but not letter case, nor a code saved as 2.0."""
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", " ".join(name.casefold().split()))
+
+
+def _spelt_as(name: str, values: dict[str, list[str]]) -> str:
+    """The one value that part of a column's name stands for, as swiss_metro does for Swiss Metro."""
+    alike = values.get(folded(name), [])
+    return alike[0] if len(alike) == 1 and plain(alike[0]) != plain(name) else name
 
 
 def _codes(table: Table, column: str, known: list[str]) -> Indices:
@@ -50,9 +56,15 @@ def _spellings(names: list[str]) -> list[str]:
 
 def distinct(situations: Situations, column: str) -> tuple[Indices, list[str]]:
     """A code for each row's alternative, and their names."""
-    names = _spellings(situations.table.labels(column)[1])
+    spelt, spellings = situations.table.labels(column)
+    names = _spellings(spellings)
     codes = _codes(situations.table, column, names)
     situations.reject(codes < 0, column, "the cell is empty")
+    if len(spellings) > len(names) and situations.keys.constants:
+        pairs = situations.of_row * (len(names) + 1) + codes
+        _, firsts, alike = np.unique(pairs, return_index=True, return_inverse=True)
+        cause = "this situation has two alternatives whose names differ only in letter case or spacing"
+        situations.reject(spelt != spelt[firsts][alike], column, cause)
     return codes, names
 
 
@@ -137,11 +149,28 @@ def _alternatives(situations: Situations, keys: LogKeys, named: list[str]) -> tu
     return names, taken
 
 
+def _by_alternative(
+    table: Table, keys: LogKeys, found: dict[str, dict[str, str]]
+) -> tuple[dict[tuple[str, str], str], list[str]]:
+    """The column of each feature and alternative, and the alternative that each of those columns names."""
+    values: dict[str, list[str]] = {}
+    for value in _spellings(list((keys.alternatives or {}).values()) or table.labels(str(keys.chosen))[1]):
+        values.setdefault(folded(value), []).append(value)
+    columns: dict[tuple[str, str], str] = {}
+    named = []
+    for stem in found:
+        for part, column in found[stem].items():
+            named.append(name := _spelt_as(part, values))
+            if (other := columns.setdefault((stem, plain(name)), column)) != column:
+                raise InputError(f"{table.source}: both '{other}' and '{column}' give {name}'s {stem}")
+    return columns, named
+
+
 def wide_options(situations: Situations, keys: LogKeys) -> Options:
     table = situations.table
     found = {name: _columns_of(table, name) for name in [*keys.features, *filter(None, [keys.available])]}
-    names, taken = _alternatives(situations, keys, [name for each in found.values() for name in each])
-    columns = {(stem, plain(name)): column for stem in found for name, column in found[stem].items()}
+    columns, named = _by_alternative(table, keys, found)
+    names, taken = _alternatives(situations, keys, named)
     available = np.ones((len(table), len(names)), np.bool_)
     features = np.zeros((*available.shape, len(keys.features)))
     for position, name in enumerate(names):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Sequence
@@ -32,8 +33,8 @@ class Sheet:
 
 
 def folded(name: object) -> str:
-    """A name without its letter case or spacing."""
-    return "_".join(str(name).casefold().replace("-", " ").split())
+    """A column's name without its letter case, or its way of joining words. It is not for values."""
+    return re.sub(r"\s+-\s+|(?<=[^\W_])-(?=[^\W_])|\s+", "_", str(name).casefold().strip())
 
 
 def _merit(cells: Sequence[str], wanted: set[str]) -> tuple[int, int]:

@@ -89,7 +89,7 @@ class Table:
         encoded = pc.utf8_normalize(self.texts(column), "NFC").dictionary_encode()
         # Exports put an apostrophe before text that a spreadsheet would take for a formula.
         names = pc.replace_substring_regex(encoded.dictionary, r"^'([-=+@])", r"\1")
-        if cells.matches(names, r"^(\d+[.,]0)?$").all():  # Whole numbers, saved from a column of floats.
+        if cells.matches(names, r"^(-?\d+[.,]0)?$").all():  # Whole numbers, saved from a column of floats.
             names = pc.replace_substring_regex(names, r"[.,]0$", "")
         return encoded.indices.to_numpy().astype(np.int64), names.to_pylist()
 
