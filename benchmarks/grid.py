@@ -16,7 +16,7 @@ from problems import DATA, print_header, print_row, roads
 from threadpoolctl import threadpool_limits
 
 import sim
-from sim.engine.simulation import Simulation
+from sim.engine.engine import Engine
 from sim.learners.base import LEARNERS
 from sim.learners.create import build
 from sim.scenario.load import check, open_document
@@ -65,7 +65,7 @@ def command_line(scenario):
 
 def cell(scenario):
     """The dimension; µs a round through `sim.run` and through `observe`; and the command's seconds."""
-    simulation, seen = Simulation(check(open_document(scenario))), []
+    simulation, seen = Engine(check(open_document(scenario))), []
     record = simulation.run(lambda _, __, block: seen.extend(zip(block.sets, block.chosen, strict=True)))
     assert record.summary[0]["status"] == "done", record.summary[0]["error"]
     plan = simulation.plan.learners[0]

@@ -14,7 +14,7 @@ from threading import Lock
 from typing import Any
 
 from sim.core.errors import InputError, RunError
-from sim.engine.simulation import Simulation
+from sim.engine.engine import Engine
 from sim.scenario.document import Document
 from sim.scenario.load import check
 from sim.scenario.sweep import Mention, mention
@@ -128,7 +128,7 @@ def _perform(order: _Order, *parcels: _Parcel) -> Outcome:
     paths = dict(zip(order.mentions, map(_unpacked, parcels), strict=True))
     one_thread()  # Never undone, since the worker's other threads may be in runs of their own.
     return perform(
-        lambda: Simulation(check(order.document, lambda name: paths[mention(name)]), order.replication),
+        lambda: Engine(check(order.document, lambda name: paths[mention(name)]), order.replication),
         Lookout(Viewing(), lambda _: None),
     )
 

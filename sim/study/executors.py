@@ -3,8 +3,8 @@
 from collections.abc import Generator
 from functools import partial
 
+from sim.engine.engine import Engine
 from sim.engine.record import Record
-from sim.engine.simulation import Simulation
 from sim.study.perform import Glimpse, Lookout, Outcome, Viewing, perform
 from sim.study.study import Run, Study
 
@@ -48,7 +48,7 @@ class Executor:
 
 
 class Serial(Executor):
-    _simulation: Simulation | None = None
+    _simulation: Engine | None = None
 
     def outcomes(self, study: Study, runs: list[Run], audience: Audience) -> Outcomes:
         for run in runs:
@@ -57,7 +57,7 @@ class Serial(Executor):
             lookout = Lookout(audience.viewing, partial(audience.glimpse, run))
             yield run, perform(partial(self._prepare, study, run), lookout)
 
-    def _prepare(self, study: Study, run: Run) -> Simulation:
+    def _prepare(self, study: Study, run: Run) -> Engine:
         self._simulation = study.simulation(run)
         if self.stopping:
             self._simulation.stop()

@@ -11,9 +11,9 @@ import yaml
 from sim.core.errors import InputError, RunError
 from sim.core.wording import inert
 from sim.engine.clock import TICKS_PER_UNIT
+from sim.engine.engine import Engine
 from sim.engine.mail import Rounds
 from sim.engine.plan import LearnerPlan, Plan
-from sim.engine.simulation import Simulation
 from sim.scenario.load import Source, check, open_document, resolved
 from sim.scenario.schema import Scenario
 from sim.study.export_forms import form_of
@@ -25,7 +25,7 @@ NAMES = ("rounds.csv", "replay.yaml", "replay-pooled.yaml", "network.graphml", "
 def export(source: Scenario | Source, folder: str | Path) -> list[Path]:
     """Run a scenario's first replication, and write its rounds and their replay. Lists the new files."""
     scenario = source if isinstance(source, Scenario) else check(open_document(source))
-    folder, simulation = Path(folder).expanduser(), Simulation(scenario)
+    folder, simulation = Path(folder).expanduser(), Engine(scenario)
     if taken := [name for name in NAMES if (folder / name).exists()]:
         raise InputError(f"{folder} already has {taken[0]}; export to another folder")
     writer = _Writer(simulation.plan)
@@ -48,7 +48,7 @@ class _Writer:
         self.apart = [each for each in plan.learners if not each.pick.pooled]
         self.splits = len(plan.agents) > 1 and bool(self.apart)
 
-    def write(self, simulation: Simulation, folder: Path) -> None:
+    def write(self, simulation: Engine, folder: Path) -> None:
         self.folder = folder
         if self.splits:
             (folder / "agents").mkdir()
@@ -69,7 +69,7 @@ class _Writer:
             name = "replay-pooled.yaml" if self.apart else "replay.yaml"
             self._save(name, self.pooled, common | {"world": common["world"] | {"person": "agent"}})
 
-    def _append(self, simulation: Simulation, agent: str, rounds: Rounds) -> None:
+    def _append(self, simulation: Engine, agent: str, rounds: Rounds) -> None:
         owners, columns = self.form.rows(rounds)
         labels = {
             "agent": np.full(len(owners), inert(agent)),

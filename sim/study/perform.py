@@ -11,10 +11,10 @@ from typing import Any
 from numba.core import event
 
 from sim.core.plugins import cause_of
+from sim.engine.engine import Engine
 from sim.engine.mail import Rounds
 from sim.engine.monitor import Monitor
 from sim.engine.record import SUMMARY_COLUMNS, Record
-from sim.engine.simulation import Simulation
 
 GLIMPSE_SECONDS = 0.2
 WATCHING_SHARE = 0.025  # Of the time, at most, goes to glimpses and to whatever is done with them.
@@ -58,12 +58,12 @@ class Lookout:
         self._paced = perf_counter()
         self._due = self._paced + (0 if viewing.pace else GLIMPSE_SECONDS)
 
-    def follow(self, simulation: Simulation) -> Record:
+    def follow(self, simulation: Engine) -> Record:
         if pace := self.viewing.pace:
             simulation.block_size = max(1, int(pace / 20 / len(simulation.plan.agents)))
         return simulation.run(self._look)
 
-    def _look(self, simulation: Simulation, agent: str, rounds: Rounds) -> None:
+    def _look(self, simulation: Engine, agent: str, rounds: Rounds) -> None:
         if pace := self.viewing.pace:
             # After a stall, such as compiling, it does not rush to catch up.
             self._paced = max(self._paced + len(rounds.ticks) / pace, perf_counter() - GLIMPSE_SECONDS)
@@ -78,7 +78,7 @@ class Lookout:
         )
 
 
-def glimpse_of(simulation: Simulation, detailed: bool) -> Glimpse:
+def glimpse_of(simulation: Engine, detailed: bool) -> Glimpse:
     flat = simulation.plan.world.dim == 2 and simulation.monitors
     return Glimpse(
         simulation.rounds_done,
@@ -101,7 +101,7 @@ def _plane(monitor: Monitor) -> Plane:
 Outcome = tuple[Record, Glimpse] | str  # A record with the last view of its run, or why there is none.
 
 
-def perform(prepare: Callable[[], Simulation], lookout: Lookout) -> Outcome:
+def perform(prepare: Callable[[], Engine], lookout: Lookout) -> Outcome:
     try:
         simulation = prepare()
     except Exception as error:

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sim.engine.simulation import Simulation
+from sim.engine.engine import Engine
 from sim.scenario.document import Document
 from sim.scenario.load import Source, open_document
 from sim.scenario.overrides import with_value
@@ -34,7 +34,7 @@ class Study:
         self.rounds: list[int] = []  # Those expected in one run of each point.
         self.rows: list[tuple[list[str], list[str]]] = []  # Each point's agents and learners.
         self.kinds: set[type] = set()  # The classes that its runs use.
-        self._first: Simulation | None = None
+        self._first: Engine | None = None
         self.notes = list(
             dict.fromkeys(note for index in range(len(self.points)) for note in self._plan(index))
         )
@@ -52,7 +52,7 @@ class Study:
     def _plan(self, index: int) -> list[str]:
         point = self.points[index]
         with at_point(point):
-            simulation = Simulation(point.scenario)
+            simulation = Engine(point.scenario)
         plan = simulation.plan
         self._first = self._first or simulation
         self.rounds.append(simulation.rounds_expected)
@@ -61,11 +61,11 @@ class Study:
         self.kinds |= {agent.behaviour[0] for agent in plan.agents}
         return plan.notes
 
-    def simulation(self, run: Run) -> Simulation:
+    def simulation(self, run: Run) -> Engine:
         if run == (0, 0) and self._first:
             planned, self._first = self._first, None
             return planned
-        return Simulation(self.points[run.point].scenario, run.replication)
+        return Engine(self.points[run.point].scenario, run.replication)
 
 
 def document_of(source: Source, overrides: Mapping[str, Any] | None = None) -> Document:

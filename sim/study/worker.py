@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from typing import BinaryIO
 
-from sim.engine.simulation import Simulation
+from sim.engine.engine import Engine
 from sim.scenario.document import Document
 from sim.scenario.load import check
 from sim.study.perform import Glimpse, Lookout, Viewing, on_compiling, one_thread, perform
@@ -25,11 +25,11 @@ class _Worker:
     def __init__(self, orders: BinaryIO, replies: BinaryIO) -> None:
         self.orders = orders
         self.replies = replies
-        self._simulation: Simulation | None = None
+        self._simulation: Engine | None = None
 
     def perform(self, document: Document, replication: int, viewing: Viewing) -> None:
-        def prepare() -> Simulation:
-            self._simulation = Simulation(check(document), replication)
+        def prepare() -> Engine:
+            self._simulation = Engine(check(document), replication)
             return self._simulation
 
         self._send(perform(prepare, Lookout(viewing, self.report)))

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from sim.engine.simulation import Simulation
+from sim.engine.engine import Engine
 from sim.scenario.load import check, open_document
 
 
@@ -12,7 +12,7 @@ def simulate():
 
     def run(replication=0, block_size=None, watch=None, **keys):
         scenario = check(open_document({"learners": ["ogd"], "monitor": {"cone": "none"}} | keys))
-        return Simulation(scenario, replication, block_size).run(watch)
+        return Engine(scenario, replication, block_size).run(watch)
 
     return run
 

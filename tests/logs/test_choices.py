@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.engine.simulation import Simulation
+from sim.engine.engine import Engine
 from sim.scenario.load import check, open_document
 
 KEYS = {"situation": "trip", "alternative": "mode", "chosen": "taken", "features": ["minutes", "fare"]}
@@ -103,7 +103,7 @@ def test_time_orders_the_rounds_and_delays_count_in_days(replay, trips):
 def blocks_of(table, block_size=None, replication=0, **keys):
     world, blocks = {"kind": "log", "table": table, **KEYS, **keys}, []
     scenario = check(open_document({"world": world, "learners": ["ogd"], "monitor": {"cone": "none"}}))
-    Simulation(scenario, replication, block_size).run(lambda *seen: blocks.append(seen[-1].sets))
+    Engine(scenario, replication, block_size).run(lambda *seen: blocks.append(seen[-1].sets))
     return blocks
 
 

@@ -9,7 +9,7 @@ from scipy.stats import kstest
 
 import sim
 from sim.core.streams import Streams
-from sim.engine.simulation import Simulation
+from sim.engine.engine import Engine
 from sim.geometry.sampler import hit_and_run
 from sim.metrics.cone import ConeWatch
 from sim.scenario.load import check, open_document
@@ -135,7 +135,7 @@ def test_a_tie_leaves_no_interior(dim):
 )
 def test_the_block_size_changes_nothing_and_the_cone_never_grows(world):
     scenario = check(open_document({"world": world, "rounds": 300, "learners": ["ogd"]}))
-    first, *others = (Simulation(scenario, 0, size).run().curves["log10_cone_volume"] for size in (1, 7, 300))
+    first, *others = (Engine(scenario, 0, size).run().curves["log10_cone_volume"] for size in (1, 7, 300))
     for other in others:
         np.testing.assert_allclose(other, first, rtol=1e-9)
     measured = first[~np.isnan(first)]

@@ -3,7 +3,7 @@ import pytest
 
 import sim
 from sim.core.arrays import unit
-from sim.engine.simulation import Simulation
+from sim.engine.engine import Engine
 from sim.learners.base import LEARNERS
 from sim.scenario.load import check, open_document
 
@@ -159,7 +159,7 @@ def test_average_is_the_weighted_mean_of_the_unit_estimates(kind, block_size):
         "agents": [{"behaviour": "perturbed"}],
         "learners": [{"kind": kind, "average": True}],
     }
-    simulation, seen = Simulation(check(open_document(study)), 0, block_size), []
+    simulation, seen = Engine(check(open_document(study)), 0, block_size), []
     record = simulation.run(
         lambda _, agent, rounds: seen.extend(zip(rounds.sets, rounds.chosen, strict=True))
     )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.engine.simulation import Simulation
+from sim.engine.engine import Engine
 from sim.scenario.load import check, open_document
 
 FIVE = [
@@ -16,7 +16,7 @@ def visits(world, block_size=None, **scenario):
     """Every visit in the order of time: its basket, and what it faced."""
     keys = {"world": {"kind": "shop", **world}, "learners": ["ogd"], "monitor": {"cone": "none"}, **scenario}
     blocks = []
-    record = Simulation(check(open_document(keys)), 0, block_size).run(lambda *seen: blocks.append(seen[-1]))
+    record = Engine(check(open_document(keys)), 0, block_size).run(lambda *seen: blocks.append(seen[-1]))
     assert {row["status"] for row in record.summary} == {"done"}
     order = np.argsort(np.concatenate([block.ticks for block in blocks]), kind="stable")
     found = {"bought": np.concatenate([block.chosen for block in blocks])[order], "record": record}
@@ -102,7 +102,7 @@ def test_the_diameter_allows_for_coming_events():
     events = [{"at": 5, "set": {"budget": 9}}]
     world = {"kind": "shop", "products": FIVE, "budget": 1}
     diameters = [
-        Simulation(check(open_document({"world": world, "events": coming}))).plan.world.diameter
+        Engine(check(open_document({"world": world, "events": coming}))).plan.world.diameter
         for coming in ([], events)
     ]
     assert diameters == pytest.approx([2**0.5, 5**0.5])

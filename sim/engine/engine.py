@@ -28,10 +28,10 @@ NUMBERS_IN_FLIGHT = 2**23  # Over all agents.
 POINTS_IN_ALL = 48_000  # On the curves of all agents together.
 BLOCK_SECONDS = 0.1  # Slow blocks shrink, so that a run can be watched and stopped.
 
-Watcher = Callable[["Simulation", str, Rounds], None]
+Watcher = Callable[["Engine", str, Rounds], None]
 
 
-class Simulation:
+class Engine:
     """Results do not depend on `block_size`, so a watcher may change it at any time."""
 
     def __init__(self, scenario: Scenario, replication: int = 0, block_size: int | None = None) -> None:
