@@ -33,6 +33,8 @@ class ScaledMenus(sim.World):
         scale: float
         domain: str
 
+    stateless = True
+
     def start(self) -> None:
         self.dim, self.sides = self.params.dim, self.params.scale * np.geomspace(1, 0.01, self.params.dim)
         self.diameter = float(np.linalg.norm(self.sides))

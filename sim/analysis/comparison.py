@@ -4,18 +4,25 @@ from typing import Any
 
 import pandas as pd
 
-from sim.analysis.results import Results
-from sim.analysis.statistics import headline
-from sim.core.wording import TextTable, number, title_of, with_margin
+from sim.analysis.statistics import lead_of
+from sim.analysis.view import ResultsView
+from sim.core.wording import TextTable, number, percent, with_margin
+from sim.metrics.columns import CAVEATS, title_of
 
 
 def label_text(value: Any) -> str:
     return "" if pd.isna(value) else f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def comparison(results: Results, brief: bool = False, sign: str = "±") -> TextTable:
+def caveats_in(table: pd.DataFrame) -> tuple[list[str], str]:
+    """The caveats whose shares a table of means has, and the sentences that its caption needs."""
+    names = [name for name in CAVEATS if f"{name}_share" in table]
+    return names, "".join(f" {name.capitalize()} rounds {CAVEATS[name]}." for name in names)
+
+
+def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> TextTable:
     """`brief` keeps to the columns that fit a terminal."""
-    lead = headline(results.summary)
+    lead = lead_of(results.summary)
     others = ["regret", "suboptimality", "hit_rate", "angle"] if lead == "shortfall" else ["mistakes"]
     if not results.summary["suboptimality"].any():  # Then regret is the shortfall.
         others = [column for column in others if column not in ("regret", "suboptimality")]
@@ -32,7 +39,7 @@ def comparison(results: Results, brief: bool = False, sign: str = "±") -> TextT
         for row in differences.to_dict("records")
     }
     fewest, most = (table["replications"].min(), table["replications"].max()) if len(table) else (0, 0)
-    rows = []
+    rows, (caveats, warning) = [], caveats_in(table)
     for row in table.to_dict("records"):
         labels = [label_text(row[key]) for key in keys]
         rest = [
@@ -40,10 +47,14 @@ def comparison(results: Results, brief: bool = False, sign: str = "±") -> TextT
         ]
         first = with_margin(row[lead], row[f"{lead}_ci"], sign)
         count = [str(row["replications"])] * int(fewest < most)
-        rows.append([*labels, first, gaps.get(tuple(labels), "best" if first else ""), *rest, *count])
+        shares = [percent(row[f"{name}_share"]) for name in caveats]
+        rows.append(
+            [*labels, first, *shares, gaps.get(tuple(labels), "best" if first else ""), *rest, *count]
+        )
     headings = [
         *keys,
         title_of(lead),
+        *caveats,
         "minus the best",
         *map(title_of, others),
         *["runs"] * int(fewest < most),
@@ -52,4 +63,4 @@ def comparison(results: Results, brief: bool = False, sign: str = "±") -> TextT
     if most > 1:
         count_text = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
         caption = f"Means of {count_text} replications, with 95% intervals. Differences are paired."
-    return TextTable(headings, rows, len(keys), caption if most else "No run has finished.")
+    return TextTable(headings, rows, len(keys), caption + warning if most else "No run has finished.")

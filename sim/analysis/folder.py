@@ -8,7 +8,7 @@ from zlib import error as ZlibError  # noqa: N812
 
 import numpy as np
 
-from sim.analysis.tables import Tables
+from sim.analysis.tables import TABLES, Tables
 from sim.core.errors import InputError
 from sim.core.files import replacing
 from sim.core.wording import inert
@@ -51,10 +51,9 @@ def run_path(folder: Path, point: dict[str, Any], replication: int) -> Path:
 
 def write_record(path: Path, record: Record) -> None:
     summary = np.frombuffer(json.dumps(record.summary).encode(), np.uint8)
+    tables: dict[str, Any] = {name: _packed(getattr(record, name)) for name in TABLES[1:]}
     with replacing(path) as file:
-        np.savez_compressed(
-            file, summary=summary, curves=_packed(record.curves), estimates=_packed(record.estimates)
-        )
+        np.savez_compressed(file, summary=summary, **tables)
 
 
 def read_record(path: Path) -> Record | None:
@@ -62,7 +61,8 @@ def read_record(path: Path) -> Record | None:
     try:
         with np.load(path) as arrays:
             summary = json.loads(arrays["summary"].tobytes())
-            return Record(summary, _unpacked(arrays["curves"]), _unpacked(arrays["estimates"]))
+            world = _unpacked(arrays["world"]) if "world" in arrays else {}
+            return Record(summary, _unpacked(arrays["curves"]), _unpacked(arrays["estimates"]), world)
     except (FileNotFoundError, BadZipFile, ZlibError, EOFError, KeyError, ValueError):
         return None
 
@@ -82,7 +82,7 @@ def _unpacked(table: np.ndarray) -> Columns:
 
 def _shared(texts: np.ndarray) -> np.ndarray:
     """One Python string for each stretch of equal ones."""
-    starts = np.append(True, texts[1:] != texts[:-1])
+    starts = np.append(True, texts[1:] != texts[:-1])[: len(texts)]
     return texts[starts].astype(object)[starts.cumsum() - 1]
 
 

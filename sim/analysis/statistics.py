@@ -4,28 +4,37 @@ The unit is the replication. Agents that share a world are not independent, so t
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from sim.core.errors import InputError, did_you_mean
+from sim.metrics.columns import CAVEATS, headline, hit_rate, ranked
+from sim.metrics.intervals import margin
 
-LEVEL = 0.95
 _USUAL = ("shortfall", "regret", "suboptimality", "hit_rate", "angle")
 
 
-def margin(deviation: Any, count: Any) -> Any:
-    """Half the width of Student's interval for a mean. NaN with one replication."""
-    return stdtrit(count - 1, (1 + LEVEL) / 2) * deviation / np.sqrt(np.maximum(count, 1))
+def lead_of(summary: pd.DataFrame) -> str:
+    return headline(lambda column: summary[column].notna().any())
 
 
-def headline(summary: pd.DataFrame) -> str:
-    """The column to rank by. A log has no c*, and so no shortfall."""
-    return (
-        "hit_rate" if summary["shortfall"].isna().all() and summary["hit_rate"].notna().any() else "shortfall"
-    )
+def is_sound(summary: pd.DataFrame) -> pd.Series:
+    """The rows that enter statistics: those of a finished run, or of a simulation that is being stepped."""
+    return summary["status"].isin(["done", "running"])
+
+
+def caveat_shares(summary: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
+    """For each sweep point and learner, the share of its rounds under each caveat that arose at all."""
+    keys, rows = [*swept, "learner"], summary[is_sound(summary)]
+    found = [name for name in CAVEATS if name in rows and rows[name].any()]
+    sums = grouped(rows, keys)[["rounds", *found]].sum().astype(float)
+    return sums[found].div(sums["rounds"], axis=0).add_suffix("_share").reset_index()
+
+
+def _with_caveats(table: pd.DataFrame, summary: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
+    shares, keys = caveat_shares(summary, swept), [*swept, "learner"]
+    return table.merge(shares, "left", keys) if len(table) and shares.shape[1] > len(keys) else table
 
 
 def grouped(table: pd.DataFrame, keys: Sequence[str]) -> "pd.api.typing.DataFrameGroupBy":
@@ -42,7 +51,7 @@ def by_replication(summary: pd.DataFrame, swept: Sequence[str], columns: Sequenc
     """Each learner's mean over the agents, in the replications that it finished for all of them."""
     require_numbers(summary, columns)
     keys = [*swept, "replication", "learner"]
-    table = summary[keys].assign(**summary[list(columns)].astype(float), done=summary["status"] == "done")
+    table = summary[keys].assign(**summary[list(columns)].astype(float), done=is_sound(summary))
     groups = grouped(table, keys)
     averaged = groups.mean()
     if "bound" in columns:  # It says nothing of a mean unless every term has one.
@@ -65,7 +74,8 @@ def intervals(table: pd.DataFrame, keys: Sequence[str], columns: Sequence[str]) 
 
 def means(summary: pd.DataFrame, swept: Sequence[str], columns: Sequence[str] = ()) -> pd.DataFrame:
     columns = columns or [column for column in _USUAL if summary[column].notna().any()]
-    return intervals(by_replication(summary, swept, columns), [*swept, "learner"], columns)
+    table = intervals(by_replication(summary, swept, columns), [*swept, "learner"], columns)
+    return _with_caveats(table, summary, swept)
 
 
 def paired_differences(
@@ -78,18 +88,18 @@ def paired_differences(
     table = by_replication(summary, swept, [column]).dropna(subset=column)
     table["point"] = grouped(table, swept).ngroup() if swept else 0
     if baseline is None:
-        average = grouped(table, ["point", "learner"])[column].mean().reset_index()
-        best = average.sort_values(column, ascending=column != "hit_rate", kind="stable").drop_duplicates(
-            "point"
-        )
-        table["baseline"] = table["point"].map(best.set_index("point")["learner"])
+        best = {
+            point: ranked(grouped(rows, ["learner"])[column].mean().to_dict(), column)[0]
+            for point, rows in table.groupby("point")
+        }
+        table["baseline"] = table["point"].map(best)
     else:
         table["baseline"] = baseline
     is_baseline = table["learner"].astype(object) == table["baseline"].astype(object)
     reference = table.loc[is_baseline, ["point", "replication", column]].rename(columns={column: "reference"})
     pairs = table[~is_baseline].merge(reference, on=["point", "replication"])
     pairs["difference"] = pairs[column] - pairs["reference"]
-    return intervals(pairs, [*swept, "learner", "baseline"], ["difference"])
+    return _with_caveats(intervals(pairs, [*swept, "learner", "baseline"], ["difference"]), summary, swept)
 
 
 def _on_common_rounds(curves: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -109,14 +119,22 @@ def _on_common_rounds(curves: pd.DataFrame, column: str) -> pd.DataFrame:
     )
 
 
+def _with_hit_rates(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+    """Release 0.1 stored only the last. It tells how many rounds were forced, and those are spread evenly."""
+    keys = ["replication", "agent", "learner"]
+    contested = summary["mistakes"].astype(float) / (1 - summary["hit_rate"])
+    shares = summary[keys].assign(share=(contested / summary["rounds"].astype(float)).fillna(1))
+    curves = curves.merge(shares, on=keys)
+    rates = hit_rate(curves["mistakes"].to_numpy(), (curves["round"] * curves["share"]).to_numpy())
+    return curves.assign(hit_rate=rates.clip(0))
+
+
 def curve_bands(curves: pd.DataFrame, summary: pd.DataFrame, column: str) -> pd.DataFrame:
     """One sweep point's mean curve for each learner, with its interval."""
-    finished = grouped(summary.assign(done=summary["status"] == "done"), ["replication", "learner"])[
-        "done"
-    ].all()
+    finished = grouped(summary.assign(done=is_sound(summary)), ["replication", "learner"])["done"].all()
     curves = curves.merge(finished[finished].reset_index()[["replication", "learner"]])
     if column == "hit_rate" and column not in curves:
-        curves = curves.assign(hit_rate=1 - curves["mistakes"] / curves["round"])
+        curves = _with_hit_rates(curves, summary)
     require_numbers(curves, [column])
     curves = _on_common_rounds(curves, column)
     # A mean over whichever runs happen to have a value would jump as they drop out.

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.analysis.results import Results
-from sim.analysis.statistics import by_replication, margin
-from sim.core.wording import TextTable, number, with_margin
+from sim.analysis.comparison import caveats_in
+from sim.analysis.statistics import by_replication
+from sim.analysis.view import ResultsView
+from sim.core.wording import TextTable, number, percent, with_margin
+from sim.metrics.columns import ranked
+from sim.metrics.intervals import margin
 from sim.scenario.sweep import describe, label_of
 
 # Each behaviour's key, and its levels. Those of `corrupted` are shares of the busiest agent's rounds.
@@ -31,7 +34,7 @@ def sets_behaviour(key: str) -> bool:
     return key.split(".")[::2][:2] == ["agents", "behaviour"]
 
 
-def stress_tests(results: Results) -> list["Stress"]:
+def stress_tests(results: ResultsView) -> list["Stress"]:
     """One for each point of the scenario's own sweep. None unless the results are those of a stress test."""
     cases: dict[str, list[int]] = {}
     for index, point in enumerate(results.study["points"] if results.study.get("stress") else ()):
@@ -43,7 +46,7 @@ def stress_tests(results: Results) -> list["Stress"]:
 
 @dataclass
 class Stress:
-    results: Results
+    results: ResultsView
     case: str  # The point of the scenario's own sweep, if it has one.
 
     def _with_levels(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +73,7 @@ class Stress:
             broken=table["shortfall"] > limit, beats_agent=np.where(table["suboptimality"] > 0, beats, "no")
         )
 
-    def extremes(self) -> Results:
+    def extremes(self) -> ResultsView:
         """The optimal agent, and the top level of each behaviour."""
         key = "agents.0.behaviour"
         top = set(self.table.drop_duplicates("behaviour", keep="last")[key])
@@ -86,11 +89,13 @@ class Stress:
         return [kind for kind in self.table["behaviour"].unique() if kind != "optimal"]
 
     def details(self, sign: str = "±") -> TextTable:
+        caveats, warning = caveats_in(self.table)
         rows = [
             [
                 *(_step(row), number(row.suboptimality), row.learner),
                 *(with_margin(row.shortfall, row.shortfall_ci, sign), number(row.regret)),
                 *(number(row.bound), row.beats_agent + ", broken" * row.broken),
+                *(percent(getattr(row, f"{name}_share")) for name in caveats),
             ]
             for row in self.table.itertuples()
         ]
@@ -99,7 +104,7 @@ class Stress:
             "The gap is the agent's measured suboptimality. A learner beats the agent when the whole 95% "
             "interval of its regret is below zero. A bound is on regret, and is empty where it is not proven."
         )
-        return TextTable(headings, rows, 3, caption)
+        return TextTable(headings + caveats, rows, 3, caption + warning)
 
     def breaking_points(self) -> TextTable:
         first = self.table[self.table["broken"]].groupby(["learner", "behaviour"])["level"].min()
@@ -131,7 +136,7 @@ class Stress:
             return ["No learner fell short in any setting, so any will do.", *notes]
         floor = 1e-3 * runs[runs > 0].stack().median()  # Keeps a shortfall of zero from deciding everything.
         scores = np.log(runs + floor).groupby("replication").mean()
-        best, second = scores.mean().sort_values(kind="stable").index[:2]
+        best, second = ranked(scores.mean().to_dict(), "shortfall")[:2]
         lead = scores[second] - scores[best]
         means = runs.groupby(["behaviour", "level"]).mean()
         wins = int((means[best] <= means.min(axis=1)).sum())

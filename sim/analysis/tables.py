@@ -1,4 +1,4 @@
-"""The records of many runs, joined into a study's three tables."""
+"""The records of many runs, joined into a study's tables."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,13 +11,14 @@ from sim.scenario.sweep import Label
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-TABLES = ("summary", "curves", "estimates")
+TABLES = ("summary", "curves", "estimates", "world")
+_WORLD_COLUMNS = {"replication": np.int64, "time": float, "quantity": object, "item": object, "value": float}
 
 
 def swept_columns(labels: list[dict[str, Label]]) -> dict[str, str]:
-    """The column of each swept key. `rounds` is taken, so that key's is `sweep.rounds`."""
+    """The column of each swept key. Tables count `rounds` and `replications`, so those get a prefix."""
     keys = dict.fromkeys(key for point in labels for key in point)
-    return {key: f"sweep.{key}" if key in SUMMARY_COLUMNS else key for key in keys}
+    return {key: f"sweep.{key}" if key in (*SUMMARY_COLUMNS, "replications") else key for key in keys}
 
 
 class Tables:
@@ -56,6 +57,17 @@ class Tables:
     @cached_property
     def estimates(self) -> "DataFrame":
         return self._joined([record.estimates for _, record in self.records])
+
+    @cached_property
+    def world(self) -> "DataFrame":
+        parts = [record.world for _, record in self.records]
+        empty = {key: np.empty(0, kind) for key, kind in _WORLD_COLUMNS.items()}
+        columns = {
+            key: np.concatenate([part.get(key, none) for part in (empty, *parts)])
+            for key, none in empty.items()
+        }
+        columns["item"][columns["item"] == ""] = None
+        return self._frame([len(part.get("time", ())) for part in parts], columns)
 
     def _joined(self, parts: list[Columns]) -> "DataFrame":
         """A sweep over worlds gives some runs columns that others lack."""
@@ -107,6 +119,10 @@ class Selection(Tables):
     @cached_property
     def estimates(self) -> "DataFrame":
         return self._rows_of(self._whole.estimates)
+
+    @cached_property
+    def world(self) -> "DataFrame":
+        return self._rows_of(self._whole.world)
 
     def _rows_of(self, table: "DataFrame") -> "DataFrame":
         import pandas as pd

@@ -1,5 +1,6 @@
 """What every world must do. Each clause is a function, and its docstring is the promise."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,9 +10,14 @@ import numpy as np
 from sim.checks.base import REPEAT_ADVICE, ExemptError, require
 from sim.core.arrays import Flags, Matrix
 from sim.core.streams import Streams
+from sim.engine.clock import TICKS_PER_UNIT
 from sim.engine.failures import at_round
 from sim.engine.objective import objective_in
-from sim.worlds.base import Visit, World
+from sim.engine.sources import source_for
+from sim.engine.world import WorldProcess
+from sim.geometry.blind_spots import BlindSpots
+from sim.sets.base import ActionSets
+from sim.worlds.base import AdaptiveWorld, Visit, World, timeline_of
 
 ROUNDS = 24
 PROBES = 8
@@ -41,35 +47,53 @@ class Subject:
     def make(self) -> World:
         return self.kind(self.params, Streams("contract"))
 
-    def survey(self, block: int = ROUNDS, backwards: bool = False, scale: float = 1.0) -> Survey:
-        world, streams = self.make(), Streams("contract", "agent")
+    def survey(
+        self, block: int = ROUNDS, backwards: bool = False, scale: float = 1.0, late: bool = False
+    ) -> Survey:
+        """If `late`, no set is asked before all have been made, as the cone and a delayed learner ask."""
+        world = self.make()
         objectives = np.random.default_rng(0).standard_normal((PROBES, world.dim))
         objectives = np.exp(objectives) if world.domain.positive else objectives
         objectives[-1] = 0.0  # Where most learners start.
-        rounds, block = min(ROUNDS, world.length or ROUNDS), 1 if world.adaptive else block
-        answers, forced, unserved = np.empty((PROBES, rounds, world.dim)), [], []
-        for first in range(0, rounds, block):
-            count = min(block, rounds - first)
-            seen = (objectives[:1], objectives[1]) if world.adaptive else ()
-            with at_round(first, count):
-                sets = world.action_sets(Visit(first, count, streams, *seen))
-                require(
-                    (len(sets), sets.dim) == (count, world.dim),
-                    "action_sets() must make visit.count sets in dimension dim",
-                )
-                for index in range(count if world.shared else 0):
-                    world.shelve(sets, index)
+        answers, forced, unserved = [], [], []
+        blocks = _blocks(world, objectives, block if world.stateless else 1)
+        for first, sets in list(blocks) if late else blocks:
+            answers.append(np.empty((PROBES, len(sets), world.dim)))
+            with at_round(first, len(sets)):
                 for probe in range(PROBES)[:: -1 if backwards else 1]:
-                    answers[probe, first : first + count] = sets.solve(
-                        scale * objectives[probe, None], sets.rounds
-                    )
+                    answers[-1][probe] = sets.solve(scale * objectives[probe, None], sets.rounds)
                 forced.append(sets.forced())
                 unserved.append(sets.unserved())
-        return Survey(world, objectives, answers, np.concatenate(forced), np.concatenate(unserved))
+        return Survey(world, objectives, np.hstack(answers), np.concatenate(forced), np.concatenate(unserved))
 
     @cached_property
     def usual(self) -> Survey:
         return self.survey()
+
+
+def _blocks(world: World, objectives: Matrix, size: int) -> Iterator[tuple[int, ActionSets]]:
+    """A round at each whole time. A world with state hears the best choice for the first objective."""
+    stage, streams, first = WorldProcess.alone(world), Streams("contract", "agent"), 0
+    while first < (rounds := min(ROUNDS, world.length or ROUNDS)):
+        stage.pass_time(first + 1)
+        times = np.arange(first + 1.0, min(first + min(size, world.largest_block()), rounds) + 1)
+        times = times[times * TICKS_PER_UNIT < stage.next_call]
+        visit = Visit(first, len(times), streams, times=times)
+        with at_round(first, visit.count):
+            if isinstance(world, AdaptiveWorld):
+                sets = world.against(visit, objectives[0], objectives[1])
+            else:
+                sets = stage.action_sets(visit)
+            require(
+                (len(sets), sets.dim) == (visit.count, world.dim),
+                "action_sets() must make visit.count sets in dimension dim",
+            )
+            if not world.stateless:
+                world.shelve(sets, 0)
+            yield first, sets
+            if not world.stateless:
+                stage.tell(sets.solve(objectives[:1], sets.rounds)[0], visit.agent)
+        first += visit.count
 
 
 def describes_itself(subject: Subject) -> None:
@@ -88,7 +112,7 @@ def describes_itself(subject: Subject) -> None:
     for what, values in sized.items():
         require(values is None or np.shape(values) == (world.dim,), f"{what} must have {world.dim} numbers")
     require(world.units is None or np.min(world.units) > 0, "units must be positive")
-    for given in () if world.recorded else ("random", None):
+    for given in ("random", None) if source_for(world).has_objective else ():
         objective = objective_in(world, given, np.random.default_rng(0))
         require(
             world.domain.fits(objective), f"no multiple of its {given or 'own'} objective lies in its domain"
@@ -110,7 +134,7 @@ def maximizes(subject: Subject) -> None:
 
 
 def seeds_repeat(subject: Subject) -> None:
-    """The same seed gives the same sets, in blocks of any size"""
+    """The same seed gives the same sets, and a set stays as it was made"""
     answers = subject.usual.answers
     require(
         np.array_equal(answers, subject.survey().answers),
@@ -118,10 +142,36 @@ def seeds_repeat(subject: Subject) -> None:
     )
     for block in (1, 5):
         require(
-            np.array_equal(answers, subject.survey(block).answers),
-            f"blocks of {block} give other answers. A set needs its own copy of its data, since it is "
-            "asked after later ones are made; and each random quantity needs its own stream",
+            np.array_equal(subject.survey(block).answers, subject.survey(block, late=True).answers),
+            "a set answers otherwise once later ones are made. It needs its own copy of its data",
         )
+        require(
+            np.array_equal(answers, subject.survey(block).answers),
+            f"blocks of {block} give other answers. Each random quantity needs its own stream",
+        )
+
+
+def has_no_state(subject: Subject) -> None:
+    """If it is called stateless, no round changes what a later one is offered"""
+    world, objectives = subject.make(), subject.usual.objectives
+    if not world.stateless or isinstance(world, AdaptiveWorld):
+        raise ExemptError("it is called once a round, in clock order")
+
+    def offers(agent: str, of: World) -> Matrix:
+        count = min(ROUNDS, of.length or ROUNDS)
+        sets = of.action_sets(Visit(0, count, Streams("contract", agent), agent, np.linspace(1, count, count)))
+        return np.array([sets.solve(objective[None], sets.rounds) for objective in objectives])
+
+    advice = "Remove `stateless = True`"
+    calls, alone = len(timeline_of(world).calls), offers("agent", subject.make())
+    if not np.array_equal(alone, offers("agent", subject.make())):
+        raise ExemptError("it cannot be told until seeds repeat")
+    offers("other", world)
+    require(len(timeline_of(world).calls) == calls, f"action_set() calls after(). {advice}")
+    require(
+        np.array_equal(alone, offers("agent", world)),
+        f"its sets depend on those that it made before, so results would depend on timing. {advice}",
+    )
 
 
 def forgets_questions(subject: Subject) -> None:
@@ -149,7 +199,11 @@ def honest_claims(subject: Subject) -> None:
     )
     rows = steps.reshape(-1, world.dim)
     require(
-        np.allclose(world.blind_spots().remove(rows), rows, atol=1e-6 * abs(survey.answers).max()),
+        np.allclose(
+            (world.blind_spots() or BlindSpots(world.dim)).remove(rows),
+            rows,
+            atol=1e-6 * abs(survey.answers).max(),
+        ),
         "its sets vary along one of its blind spots",
     )
     require(np.allclose(steps[:, survey.forced], 0), "a round is called forced, but has two actions")
@@ -157,4 +211,4 @@ def honest_claims(subject: Subject) -> None:
     require(not survey.answers[:, survey.unserved].any(), "an unserved round must answer zero")
 
 
-CLAUSES = (describes_itself, maximizes, seeds_repeat, forgets_questions, honest_claims)
+CLAUSES = (describes_itself, maximizes, seeds_repeat, has_no_state, forgets_questions, honest_claims)

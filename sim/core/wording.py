@@ -32,8 +32,9 @@ class TextTable:
     caption: str
 
 
-def title_of(column: str) -> str:
-    return column.replace("_", " ")
+def percent(share: float) -> str:
+    """Never 0% for something, nor 100% for less than all."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def colours_of(learners: Iterable[str]) -> dict[str, str]:

@@ -3,14 +3,17 @@
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
+from math import inf
 from time import perf_counter
 
 import numpy as np
 import simpy
 
+from sim.core.errors import RunError
 from sim.core.plugins import cause_of
 from sim.engine.agent import Agent
-from sim.engine.clock import FIRST_AGENT, TICKS_PER_UNIT, Timetable, ticks
+from sim.engine.clock import FIRST_AGENT, PAUSE, TICKS_PER_UNIT, Moment, Timetable, ticks
 from sim.engine.learner import InTransit, LearnerProcess
 from sim.engine.mail import Rounds
 from sim.engine.monitor import Monitor, Score
@@ -21,7 +24,9 @@ from sim.learners.base import Learner
 from sim.learners.create import build
 from sim.metrics.cone import ConeWatch
 from sim.metrics.ledger import curve_marks
+from sim.metrics.unseen import UnseenDirections
 from sim.scenario.schema import Scenario
+from sim.worlds.base import World
 
 BLOCK_NUMBERS = 2**17  # A block's actions then stay in the processor's cache.
 NUMBERS_IN_FLIGHT = 2**23  # Over all agents.
@@ -32,7 +37,7 @@ Watcher = Callable[["Engine", str, Rounds], None]
 
 
 class Engine:
-    """Results do not depend on `block_size`, so a watcher may change it at any time."""
+    """Results depend neither on pauses nor on `block_size`, so a watcher may change that at any time."""
 
     def __init__(self, scenario: Scenario, replication: int = 0, block_size: int | None = None) -> None:
         self.plan = plan = Plan(scenario, replication)
@@ -42,15 +47,14 @@ class Engine:
         self.world = WorldProcess(self.env, plan.world, plan.events)
         self.monitors: list[Monitor] = []
         self.rounds_done = 0
-        # In an adaptive world each learner faces its own copy of each agent.
-        self._audiences = [[learner] for learner in plan.learners] if plan.world.adaptive else [plan.learners]
+        self.status, self.error = "running", ""
+        self._audiences = plan.source.audiences(plan.learners)
         self.rounds_expected = len(self._audiences) * sum(agent.expected_rounds for agent in plan.agents)
         row = plan.world.dim * plan.world.rows_per_round
-        self._largest_block = min(
-            max(BLOCK_NUMBERS // row, 128), max(NUMBERS_IN_FLIGHT // (row * len(plan.agents)), 1)
-        )
-        if plan.world.adaptive or any(learner.pick.pooled for learner in plan.learners):
-            self._largest_block = 1
+        room = min(max(BLOCK_NUMBERS // row, 128), max(NUMBERS_IN_FLIGHT // (row * len(plan.agents)), 1))
+        pooled = any(learner.pick.pooled for learner in plan.learners)
+        self._largest_block = 1 if pooled else int(min(room, plan.world.largest_block()))
+        self._pause = inf  # The tick that no block may reach.
         self._block, self._block_began = 32, 0.0
         self._pooled: dict[str, Learner] = {}
         self._pooled_transit: dict[str, InTransit] = defaultdict(deque)
@@ -64,36 +68,73 @@ class Engine:
 
     def run(self, watch: Watcher | None = None) -> Record:
         """Run to the end, a failure or `stop`. `watch` gets each block once booked, with its agent's name."""
-        self._watch, self._block_began = watch, perf_counter()
+        self._watch = watch
+        self.advance()
+        return self.record()
+
+    def advance(self, until: float = inf) -> None:
+        """Do all that is due before a time."""
+        self._pause = float(ticks(until))
+        self._run_to(self._pause)
+
+    def step(self) -> bool:
+        """Do all up to the next decision, and that. False if there was none."""
+        goal, self._pause = self.rounds_done + len(self._audiences), 0
+        self._run_until(lambda: self.rounds_done >= goal)
+        self._run_to(self.env.now)  # The rest of the mail, and the world's answer.
+        return self.rounds_done >= goal
+
+    def _run_to(self, tick: float) -> None:
+        pause = Moment(self.env, tick, PAUSE) if tick < inf else self.env.event()
+        self._run_until(lambda: pause.processed)
+
+    def _run_until(self, reached: Callable[[], bool]) -> None:
+        self._block_began = perf_counter()
         try:
-            self.env.process(self.world.run())
-            monitors = [
+            while self.status == "running" and not (self._end.processed or reached()):
+                self.env.step()
+            if self.status == "running" and self._end.processed:
+                for monitor in self.monitors:
+                    if monitor.cone:
+                        monitor.cone.finish()
+                self.status = "done"
+        except (
+            OSError,
+            KeyboardInterrupt,
+        ):  # The watcher's trouble, such as a full disk, or the user's wish.
+            self.status = "interrupted"
+            raise
+        except (Exception, SystemExit) as error:
+            told = error if isinstance(error, RunError) else error.__cause__ or error  # SimPy raises a copy.
+            self.status, self.error = "failed", cause_of(told)
+
+    @cached_property
+    def _end(self) -> simpy.Event:
+        """Starts the processes, which may run a user's code. It happens when every agent has finished."""
+        self.env.process(self.world.run())
+        return self.env.all_of(
+            [
                 self._start(agent, audience, FIRST_AGENT + index)
                 for index, agent in enumerate(self.plan.agents)
                 for audience in self._audiences
             ]
-            self.env.run(until=self.env.all_of(monitors))
-            for monitor in self.monitors:
-                if monitor.cone:
-                    monitor.cone.finish()
-        except _StoppedError:
-            return self._record(self.monitors, "interrupted")
-        except OSError:  # The watcher's trouble, such as a full disk, and not the run's.
-            raise
-        except (Exception, SystemExit) as error:
-            return self._record(self.monitors, "failed", cause_of(error.__cause__ or error))
-        return self._record(self.monitors, "done")
+        )
 
     def stop(self) -> None:
         """End the run after the block in hand. Safe to call from a signal handler."""
         self._stopping = True
 
+    def record(self) -> Record:
+        """The record so far. Taking it changes nothing."""
+        self._run_until(lambda: True)
+        record = record_of(self.plan, self.replication, self.monitors, self.status, self.error)
+        rows = self.world.timeline.columns()
+        return replace(record, world={"replication": np.full(len(rows["time"]), self.replication)} | rows)
+
     def snapshot(self, agents: int = 8) -> Record:
         """The record so far of the first few agents. Call it from a watcher."""
-        return self._record(self.monitors[: agents * len(self._audiences)], "running")
-
-    def _record(self, monitors: list[Monitor], status: str, error: str | None = None) -> Record:
-        return record_of(self.plan, self.replication, monitors, status, error)
+        monitors = self.monitors[: agents * len(self._audiences)]
+        return record_of(self.plan, self.replication, monitors, "running", "")
 
     def _start(self, agent: AgentPlan, audience: list[LearnerPlan], rank: int) -> simpy.Process:
         plan, env, world = self.plan, self.env, self.plan.world
@@ -108,22 +149,39 @@ class Engine:
         if plan.cone != "none":
             own = streams.within("cone")
             cone = ConeWatch(world.dim, plan.cone, world.domain.positive, own, marks, agents=len(plan.agents))
-        monitor = Monitor(agent.name, simpy.Store(env), scores, cone, agent.objective, self._after_block)
+        unseen = None
+        if type(world).blind_spots is World.blind_spots:
+            agents = len(plan.agents)
+            unseen = UnseenDirections(world.dim, world.domain.positive, streams["unseen"], agents)
+        monitor = Monitor(
+            agent.name,
+            simpy.Store(env),
+            scores,
+            cone,
+            unseen,
+            world.at_cap,
+            agent.objective,
+            self._after_block,
+        )
         self.monitors.append(monitor)
         behaviour, keys = agent.behaviour
-        process = Agent(
-            env=env,
-            world=self.world,
+        source = plan.source(
+            stage=self.world,
+            agent=agent.name,
             rank=rank,
             streams=streams.within("world"),
-            timetable=Timetable(agent.group.arrivals, streams["arrivals"], world.times),
             behaviour=behaviour(keys, streams.within("behaviour"), world.domain.positive),
             objective=objective,
+            estimate=scores[0].process.estimate,
+        )
+        process = Agent(
+            env=env,
+            source=source,
+            timetable=Timetable(agent.group.arrivals, streams["arrivals"], world.times),
             marks=marks,
             most_rounds=plan.horizon or 2**62,
-            last_tick=ticks(plan.scenario.until or np.inf),
-            block_size=lambda: min(self.block_size or self._block, self._largest_block),
-            estimate=scores[0].process.estimate,
+            last_tick=ticks(plan.scenario.until or inf),
+            reach=lambda: (min(self.block_size or self._block, self._largest_block), self._pause),
             to_monitor=monitor.inbox,
             to_learners=[score.process.inbox for score in scores],
         )
@@ -153,7 +211,8 @@ class Engine:
             learner.bound_on is not None
             and world.diameter is not None
             and (setting.diameter or 0) >= world.diameter
-            and not (drifts or pick.delay or pick.pooled or (world.adaptive and learner.bound_is_on_the_mean))
+            and not (drifts or pick.delay or pick.pooled)
+            and (self.plan.source.oblivious or not learner.bound_is_on_the_mean)
             and setting.domain.fits(agent.objective)
         )
         return Score(plan.name, process, setting.domain.gauge(agent.objective) or 1.0, certified)
@@ -166,9 +225,5 @@ class Engine:
         if self._watch:
             self._watch(self, monitor.agent, rounds)
         if self._stopping:
-            raise _StoppedError
+            self.status = "interrupted"
         self._block_began = perf_counter()
-
-
-class _StoppedError(Exception):
-    """Carries `stop` out of SimPy's loop."""

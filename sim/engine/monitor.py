@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import simpy
 
-from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.kernels import ROUNDING
 from sim.engine.failures import at_round
 from sim.engine.learner import LearnerProcess
@@ -14,8 +14,10 @@ from sim.engine.mail import Answers, Rounds, Secrets
 from sim.engine.world import Process
 from sim.metrics.cone import ConeWatch
 from sim.metrics.ledger import Ledger, leads
+from sim.metrics.unseen import UnseenDirections
+from sim.sets.base import ActionSets
 
-GAP, FORCED, UNSERVED = range(3)  # The columns of an agent's ledger.
+GAP, FORCED, UNSERVED, CAPPED = range(4)  # The columns of an agent's ledger.
 REGRET, LOSS, VARIANCE, MISTAKES = range(4)  # The columns of a learner's. V_T is in the learner's units.
 
 
@@ -80,9 +82,11 @@ class Monitor:
     inbox: simpy.Store
     scores: list[Score]
     cone: ConeWatch | None
+    unseen: UnseenDirections | None  # Where the world does not know its blind spots.
+    at_cap: Callable[[ActionSets, Matrix], Flags]
     truth: Vector | None  # c* in the latest round.
     after_block: Callable[["Monitor", Rounds], None]
-    ledger: Ledger = field(default_factory=lambda: Ledger(3))
+    ledger: Ledger = field(default_factory=lambda: Ledger(4))
     rounds: int = 0
     tick: float = 0.0
     first_gap: float = np.inf  # The first round in which the agent was not optimal.
@@ -115,12 +119,14 @@ class Monitor:
             self.marked_truths += (
                 list(objectives[marks]) if len(objectives) > 1 else [self.truth] * len(marks)
             )
-        (notable,) = (forced | (gaps > 0)).nonzero()
-        self.ledger.add(
-            notable, np.column_stack([gaps[notable], forced[notable], sets.unserved()[notable]]), marks
-        )
+        capped = self.at_cap(sets, rounds.chosen)
+        (notable,) = (forced | capped | (gaps > 0)).nonzero()
+        terms = np.array([each[notable] for each in (gaps, forced, sets.unserved(), capped)], float).T
+        self.ledger.add(notable, terms, marks)
         self.marked_rounds += (rounds.first + marks + 1).tolist()
         self.marked_ticks += rounds.ticks[marks].tolist()
         self.rounds, self.tick = rounds.first + len(sets), rounds.ticks[-1]
         if self.cone:
             self.cone.add(sets, rounds.chosen)
+        if self.unseen:
+            self.unseen.add(sets)

@@ -48,9 +48,11 @@ class HiddenObjective:
                 self._after_jump *= np.linalg.norm(start) / np.linalg.norm(self._after_jump)
         self.drifts = bool(self.step or self.jump_tick < np.inf)
 
-    def wake(self, tick: float) -> None:
-        if tick >= self.jump_tick:
+    def next_jump(self, now: float) -> float:
+        """Make the jump if it is due, and give the tick of any that is still to come."""
+        if now >= self.jump_tick:
             self.present, self.jump_tick = self._after_jump, np.inf
+        return self.jump_tick
 
     def next(self, count: int) -> Matrix:
         """c* in the next rounds, which all come before any jump: one row each, or one for all."""

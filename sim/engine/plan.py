@@ -11,6 +11,8 @@ from sim.core.params import Params
 from sim.core.plugins import cause_of
 from sim.core.streams import Streams
 from sim.engine.objective import HiddenObjective, objective_in
+from sim.engine.sources import source_for
+from sim.engine.timing import too_late
 from sim.learners.base import Learner, Setting
 from sim.learners.create import domain_for, require_fit
 from sim.metrics.estimates import anchoring
@@ -19,7 +21,6 @@ from sim.scenario.picks import LearnerPick
 from sim.scenario.schema import AgentGroup, Scenario, learner_names
 from sim.worlds.base import World
 
-DEFAULT_ROUNDS = 1000
 LARGEST_DEFAULT_CONE = 128
 # The default learners, each up to the dimension at which it stays quick.
 DEFAULT_LEARNERS = {
@@ -56,29 +57,31 @@ class Plan:
         self.scenario = scenario
         self.streams = Streams(scenario.seed, replication)
         self.world = self._world()
+        self.source = source_for(self.world)
         self.events = []
         for index, event in enumerate(scenario.events):
             with blame(scenario, "events", index):
                 self.events.append((event, scenario.changes(index)))
                 self.world.foresee(self.events[-1][1])
-        asked = scenario.rounds or (None if scenario.until or self.world.recorded else DEFAULT_ROUNDS)
+        asked = scenario.rounds or (None if scenario.until else self.source.default_rounds)
         self.horizon = min(filter(None, (asked, self.world.length)), default=None)
         self.agents = self._agents()
         self._limit_repeats()
         self.learners = self._learners()
         self.cone = self._cone()
         self.anchored = self._anchored()
+        self.too_late = too_late(scenario, self.horizon, self.world.times)
 
     @property
     def notes(self) -> list[str]:
-        """What was chosen for the user, and how their input was read."""
+        """What will not happen, what was chosen for the user, and how their input was read."""
         notes = []
         if self.scenario.learners is None:
             notes.append(f"learners {', '.join(learner.name for learner in self.learners)}")
         if self.scenario.monitor.cone is None:
             notes.append(f"cone {self.cone}")
         defaults = [f"Defaults at n = {self.world.dim:,}: {'; '.join(notes)}"] if notes else []
-        return [*defaults, *self.world.notes]
+        return [*self.too_late, *defaults, *self.world.notes]
 
     def _world(self) -> World:
         with blame(self.scenario, "world"):
@@ -95,7 +98,7 @@ class Plan:
 
     def _agents(self) -> list[AgentPlan]:
         names, agents = iter(self.scenario.agent_names()), []
-        if self.world.recorded and len(self.scenario.agent_names()) > 1:
+        if not self.source.has_objective and len(self.scenario.agent_names()) > 1:
             raise self.scenario._document.error(
                 ("agents",), "a log is replayed as one agent; name its `person` column"
             )
@@ -112,7 +115,7 @@ class Plan:
         return agents
 
     def _objective(self, index: int, name: str) -> Vector | None:
-        if self.world.recorded:
+        if not self.source.has_objective:
             return None
         group, own = self.scenario.agents[index], self.streams.within("agent", name)["objective"]
         if group.spread is None:
@@ -127,7 +130,7 @@ class Plan:
 
     def _expected_rounds(self, group: AgentGroup) -> int:
         if self.scenario.until is None:
-            return self.horizon or DEFAULT_ROUNDS
+            return self.horizon or 1
         expected = max(1, ceil((self.scenario.until - group.arrivals.start) / group.arrivals.interval - 1e-9))
         if self.horizon is None and expected > limits.ROUNDS:
             raise self.scenario._document.error(
@@ -165,7 +168,7 @@ class Plan:
                     raise InputError(
                         "this world needs costs of zero or more; use a `box` from 0, or the `simplex`"
                     )
-                if pick.pooled and world.adaptive:
+                if pick.pooled and not self.source.oblivious:
                     raise InputError("a learner cannot be pooled in a world that adapts to it")
                 require_fit(name, method, setting, params, 1 if pick.pooled else len(self.agents))
             plans.append(LearnerPlan(name, pick, method, params, setting))

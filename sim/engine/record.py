@@ -1,28 +1,22 @@
-"""What a run leaves behind: its rows of the summary, its curves and its estimates."""
+"""What a run leaves behind: its rows of the summary, its curves, its estimates and its world's series."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from sim.core.arrays import Vector, unit
 from sim.engine.clock import TICKS_PER_UNIT
-from sim.engine.monitor import FORCED, GAP, LOSS, MISTAKES, REGRET, UNSERVED, Monitor, Score
+from sim.engine.monitor import CAPPED, FORCED, GAP, LOSS, MISTAKES, REGRET, UNSERVED, Monitor, Score
 from sim.engine.plan import Plan
 from sim.geometry.blind_spots import BlindSpots
 from sim.learners.base import Confidence
+from sim.metrics.columns import COLUMNS, Totals
 from sim.metrics.estimates import anchoring, angles
 
 Columns = dict[str, np.ndarray]
 
-SUMMARY_COLUMNS = {
-    "replication": int, "agent": str, "learner": str, "status": str, "rounds": int,
-    "regret": float, "shortfall": float, "surrogate_regret": float, "suboptimality_loss": float,
-    "suboptimality": float, "mistakes": int, "hit_rate": float, "angle": float,
-    "log10_cone_volume": float, "cone_kind": str, "cone_empty_round": int,
-    "bound": float, "bound_on": str, "seconds": float,
-    "cone_error": float, "hidden_directions": int, "unserved": int, "restarts": int, "error": str,
-}  # fmt: skip
+SUMMARY_COLUMNS = {name: column.kind for name, column in COLUMNS.items()}
 
 
 @dataclass
@@ -32,30 +26,30 @@ class Record:
     summary: list[dict[str, Any]]  # One row for each agent and learner.
     curves: Columns
     estimates: Columns
+    world: Columns = field(default_factory=dict)
 
 
-def record_of(
-    plan: Plan, replication: int, monitors: list[Monitor], status: str, error: str | None
-) -> Record:
-    blind_spots = plan.world.blind_spots()
-    coordinates = {
-        "coordinate": np.array(plan.world.names(), object),
-        "identifiable": blind_spots.identifiable,
-    }
-    coordinates |= plan.world.places()
+def record_of(plan: Plan, replication: int, monitors: list[Monitor], status: str, error: str) -> Record:
+    declared, names = plan.world.blind_spots(), np.array(plan.world.names(), object)
     summary, curves, estimates = {}, [], []
     for agent in plan.agents if error else ():  # A failure may come before every agent was set up.
         for learner in plan.learners:
             label = {"replication": replication, "agent": agent.name, "learner": learner.name}
             summary[agent.name, learner.name] = _row(label | {"status": status, "error": error})
     for monitor in monitors:
+        known = monitor.unseen.blind_spots() if monitor.unseen else declared
+        blind_spots = known or BlindSpots(plan.world.dim)
+        coordinates = {"coordinate": names, "identifiable": blind_spots.identifiable} | plan.world.places()
         for score in monitor.scores:
             label = {"replication": replication, "agent": monitor.agent, "learner": score.name}
-            row = label | {"status": "failed" if score.error else status, "error": score.error or error}
+            row = label | {
+                "status": "failed" if score.error else status,
+                "error": score.error or error or None,
+            }
             row |= {"seconds": score.seconds, "restarts": score.process.learner.restarts}
             if not row["error"]:
                 curve = _curve(monitor, score, blind_spots)
-                row |= _totals(monitor, score, curve) | {"hidden_directions": blind_spots.count}
+                row |= _totals(monitor, score, curve) | {"hidden_directions": known and known.count}
                 curves.append((label, curve))
                 estimates.append((label, coordinates | _estimates(plan, monitor, score, blind_spots)))
             summary[monitor.agent, score.name] = _row(row)
@@ -70,10 +64,10 @@ def _row(values: dict[str, Any]) -> dict[str, Any]:
 def _curve(monitor: Monitor, score: Score, blind_spots: BlindSpots) -> Columns:
     """A point for each mark so far, and one for now."""
     rounds = np.array([*monitor.marked_rounds, monitor.rounds])
-    totals, nothing = score.ledger.curve(), np.full(len(rounds), np.nan)
+    totals, agent, nothing = score.ledger.curve(), monitor.ledger.curve(), np.full(len(rounds), np.nan)
     regret, gap, angle = nothing, nothing, nothing
     if monitor.truth is not None:
-        regret, gap = totals[:, REGRET], monitor.ledger.curve()[:, GAP]
+        regret, gap = totals[:, REGRET], agent[:, GAP]
         held = np.array([*score.estimates, score.process.estimate()])
         angle = angles(held, np.array([*monitor.marked_truths, monitor.truth]), blind_spots)
     volumes = nothing
@@ -83,36 +77,33 @@ def _curve(monitor: Monitor, score: Score, blind_spots: BlindSpots) -> Columns:
             for number in rounds[:-1].tolist()
         )
         volumes = np.array([*marked, cone.latest.log10])
-    columns = {
-        "round": rounds,
-        "time": np.array([*monitor.marked_ticks, monitor.tick]) / TICKS_PER_UNIT,
-        "regret": regret,
-        "shortfall": np.maximum(regret + gap, 0),
-        "surrogate_regret": regret + totals[:, LOSS],
-        "suboptimality_loss": totals[:, LOSS],
-        "suboptimality": gap,
-        "mistakes": totals[:, MISTAKES].astype(np.int64),
-        "angle": angle,
-        "log10_cone_volume": volumes,
-        "bound": score.bound(rounds, totals, monitor.first_gap),
-    }
+    so_far = Totals(
+        rounds=rounds,
+        forced=agent[:, FORCED],
+        mistakes=totals[:, MISTAKES],
+        regret=regret,
+        gap=gap,
+        loss=totals[:, LOSS],
+        angle=angle,
+        volume=volumes,
+        bound=score.bound(rounds, totals, monitor.first_gap),
+    )
+    columns = {"round": rounds, "time": np.array([*monitor.marked_ticks, monitor.tick]) / TICKS_PER_UNIT}
+    columns |= {name: column.formula(so_far) for name, column in COLUMNS.items() if column.formula}
     distinct = np.append(rounds[:-1] < monitor.rounds, True)
     return {key: column[distinct] for key, column in columns.items()}
 
 
 def _totals(monitor: Monitor, score: Score, curve: Columns) -> dict[str, Any]:
     last = {key: column[-1] for key, column in curve.items()}
-    contested = monitor.rounds - monitor.ledger.totals[FORCED]
     last |= {
         "rounds": monitor.rounds,
-        "hit_rate": 1 - last["mistakes"] / contested if contested else None,
+        "capped": monitor.ledger.totals[CAPPED],
         "unserved": monitor.ledger.totals[UNSERVED],
         "bound_on": None if np.isnan(last["bound"]) else score.process.learner.bound_on,
     }
     if monitor.rounds == last["unserved"]:  # Nothing was measured, and a zero would read as a perfect score.
-        last |= dict.fromkeys(
-            ("regret", "shortfall", "surrogate_regret", "suboptimality_loss", "suboptimality")
-        )
+        last |= {name: None for name, column in COLUMNS.items() if column.summed}
     if monitor.cone:
         volume = monitor.cone.latest
         last |= {"cone_kind": volume.kind, "cone_error": volume.error, "cone_empty_round": volume.empty_round}
@@ -131,7 +122,7 @@ def _estimates(plan: Plan, monitor: Monitor, score: Score, blind_spots: BlindSpo
 
     estimate, factor = shown(score.process.estimate())
     sure = score.process.learner.confidence(units)
-    if sure and plan.world.recorded and blind_spots.count and blind_spots.identifiable.any():
+    if sure and monitor.truth is None and blind_spots.count and blind_spots.identifiable.any():
         sure = _outside(blind_spots, sure, score.process.estimate(), 1.0 if units is None else units)
     columns = {
         "estimate": estimate,

@@ -1,35 +1,55 @@
-"""The world's process: timed events, and deliveries."""
+"""The world's process: the scenario's events, and the calls that the world asks for."""
 
 import heapq
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Generator
+from functools import partial
 from math import inf
-from typing import Any
+from typing import Any, Self
 
 import simpy
 
 from sim.core.arrays import Vector
 from sim.core.errors import RunError
 from sim.core.plugins import cause_of
-from sim.engine.clock import DELIVERY, EVENT, TICKS_PER_UNIT, Moment, ticks
+from sim.engine.clock import CALL, EVENT, TICKS_PER_UNIT, Moment, ticks
 from sim.scenario.schema import Event
-from sim.worlds.base import World
+from sim.sets.base import ActionSets, RoundError
+from sim.worlds.base import Visit, World, caller, timeline_of
+from sim.worlds.timeline import Callback
 
 Process = Generator[simpy.Event, Any, None]
 
 
 class WorldProcess:
+    """Every call to the world that may ask for a later one passes through here."""
+
     def __init__(self, env: simpy.Environment, world: World, events: list[tuple[Event, Any]]) -> None:
         self.env = env
         self.world = world
         self.events = events
+        self.timeline = timeline_of(world)
         self.news: deque[tuple[float, str]] = deque(maxlen=50)
         self._agenda = sorted((self._due(index, 0), index, 0) for index in range(len(events)))
+        self._calls: list[int] = []  # A heap of the ticks at which they are due.
+        self._chosen = caller(type(world).chosen, "action")
+        self._collect()
+
+    @classmethod
+    def alone(cls, world: World) -> Self:
+        """With a clock of its own, which `pass_time` moves."""
+        return cls(simpy.Environment(), world, [])
+
+    def pass_time(self, time: float) -> None:
+        self.env.run(Moment(self.env, ticks(time), EVENT))
 
     @property
-    def next_change(self) -> float:
-        """The tick before which no event changes the world."""
+    def next_event(self) -> float:
         return self._agenda[0][0] if self._agenda else inf
+
+    @property
+    def next_call(self) -> float:
+        return self._calls[0] if self._calls else inf
 
     def _due(self, index: int, repeats: int) -> float:
         event = self.events[index][0]
@@ -39,24 +59,43 @@ class WorldProcess:
         return inf if event.until is not None and due > ticks(event.until) else float(due)
 
     def run(self) -> Process:
-        while self.next_change < inf:
+        while self.next_event < inf:
             due, index, repeats = self._agenda[0]
             yield Moment(self.env, due, EVENT)
-            try:
-                self._announce(self.world.change(self.events[index][1]) or "the world changed")
-            except Exception as error:
-                raise RunError(
-                    f"event {index} at time {due / TICKS_PER_UNIT:g}: {cause_of(error)}"
-                ) from error
+            change = partial(self.world.change, self.events[index][1])
+            self._perform(change, f"event {index}", "the world changed")
             heapq.heapreplace(self._agenda, (self._due(index, repeats + 1), index, repeats + 1))
 
-    def sell(self, action: Vector) -> None:
-        for lead_time, arrive in self.world.take(action):
-            self.env.process(self._deliver(lead_time, arrive))
+    def action_sets(self, visit: Visit) -> ActionSets:
+        sets = self.world.action_sets(visit)
+        self._collect()
+        return sets
 
-    def _deliver(self, lead_time: float, arrive: Callable[[], str]) -> Process:
-        yield Moment(self.env, self.env.now + int(ticks(lead_time)), DELIVERY)
-        self._announce(arrive())
+    def tell(self, action: Vector, agent: str) -> None:
+        """Let the world hear a choice."""
+        self.timeline.now = time = self.env.now / TICKS_PER_UNIT
+        try:
+            self._chosen(self.world, action.copy(), time, agent)
+        except Exception as error:
+            raise RoundError(0, "world", error) from error
+        self._collect()
 
-    def _announce(self, text: str) -> None:
-        self.news.append((self.env.now / TICKS_PER_UNIT, text))
+    def _collect(self) -> None:
+        for delay, function in self.timeline.calls:
+            heapq.heappush(self._calls, due := int(self.env.now) + round(delay * TICKS_PER_UNIT))
+            Moment(self.env, due, CALL).callbacks.append(partial(self._call, function))
+        self.timeline.calls.clear()
+
+    def _call(self, function: Callback, _: simpy.Event) -> None:
+        heapq.heappop(self._calls)
+        self._perform(function, "the world's own call")
+
+    def _perform(self, function: Callback, what: str, usual_news: str = "") -> None:
+        self.timeline.now = time = self.env.now / TICKS_PER_UNIT
+        try:
+            news = function() or usual_news
+        except (Exception, SystemExit) as error:
+            raise RunError(f"{what} at time {time:g}: {cause_of(error)}") from error
+        if news and isinstance(news, str):
+            self.news.append((time, news))
+        self._collect()

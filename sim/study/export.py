@@ -16,7 +16,6 @@ from sim.engine.mail import Rounds
 from sim.engine.plan import LearnerPlan, Plan
 from sim.scenario.load import Source, check, open_document, resolved
 from sim.scenario.schema import Scenario
-from sim.study.export_forms import form_of
 from sim.study.perform import one_thread
 
 NAMES = ("rounds.csv", "replay.yaml", "replay-pooled.yaml", "network.graphml", "agents")
@@ -42,7 +41,7 @@ class _Writer:
     """A log is replayed as one agent. So each of several agents also gets its own file and sweep point."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.form = plan, form_of(plan.world)
+        self.plan, self.form = plan, plan.world.log_form()
         self.own_files = {agent.name: f"agents/{index + 1}.csv" for index, agent in enumerate(plan.agents)}
         self.pooled = [each for each in plan.learners if each.pick.pooled]
         self.apart = [each for each in plan.learners if not each.pick.pooled]
@@ -57,7 +56,9 @@ class _Writer:
             raise RunError(f"nothing was exported: {rows[0]['error']}")
         if not (folder / "rounds.csv").exists():
             raise InputError("nothing was exported: the run has no rounds")
-        common = self.form.scenario_keys(self.plan.scenario, folder)
+        common: dict[str, Any] = {"world": self.form.world_keys(folder)}
+        if events := self.form.events([resolved(when) | {"set": what} for when, what in self.plan.events]):
+            common["events"] = resolved(events)
         if self.apart:
             points = [
                 {"agents.0.name": name, "world.file": file}
@@ -70,7 +71,7 @@ class _Writer:
             self._save(name, self.pooled, common | {"world": common["world"] | {"person": "agent"}})
 
     def _append(self, simulation: Engine, agent: str, rounds: Rounds) -> None:
-        owners, columns = self.form.rows(rounds)
+        owners, columns = self.form.rows(rounds.sets, rounds.chosen)
         labels = {
             "agent": np.full(len(owners), inert(agent)),
             "round": simulation.rounds_done - len(rounds.ticks) + owners + 1,

@@ -30,7 +30,7 @@ def stress_study(document: Document, levels: Mapping[str, Sequence[float]] | Non
         for key, value in case.items():
             changed = with_value(changed, key, value, document.where(("sweep",)), from_file=True)
         plan = Plan(point_at(changed, case).scenario, 0)
-        if plan.world.recorded:
+        if not plan.source.has_objective:
             raise document.error(
                 ("world",), "a log's choices are fixed; a stress test needs a simulated agent"
             )

@@ -7,6 +7,8 @@ from typing import TypeVar
 from sim.core import plugins
 from sim.core.errors import InputError
 from sim.engine.plan import Plan
+from sim.engine.sources import Simulated
+from sim.engine.timing import too_late
 from sim.scenario.document import Document
 from sim.scenario.picks import Pick
 from sim.scenario.schema import Scenario, learner_names
@@ -25,6 +27,10 @@ def validate(document: Document) -> tuple[list[Point], list[str]]:
         if _is_built_in(scenario.world):
             with at_point(point):
                 notes += Plan(_with_stand_ins(scenario), 0).notes
+        else:
+            notes += too_late(
+                scenario, scenario.rounds or (None if scenario.until else Simulated.default_rounds)
+            )
     for kind in filter(plugins.is_file_kind, dict.fromkeys(unrun)):
         path = Path(kind.rpartition(":")[0])
         try:

@@ -14,6 +14,7 @@ from sim.analysis.figures.catalogue import FIGURES, figure_of
 from sim.analysis.figures.style import NothingToDrawError, spread
 from sim.analysis.results import Results
 from sim.analysis.stress import stress_tests
+from sim.analysis.view import ResultsView
 from sim.core.errors import RunError
 from sim.core.files import replacing
 from sim.core.wording import TextTable, colours_of, counted, printable
@@ -127,7 +128,7 @@ class Report:
         ]
 
     def _figures(
-        self, names: list[str], suffix: str = "", results: Results | None = None, **options: Any
+        self, names: list[str], suffix: str = "", results: ResultsView | None = None, **options: Any
     ) -> list[dict[str, str]]:
         figures = []
         for name in names:

@@ -58,8 +58,6 @@ def show_summary(results: Results) -> None:
         show(f"log10 of the cone's volume: {volume} ({agents['cone_kind'].iloc[0]}).")
     if hidden := agents["hidden_directions"].fillna(0).max():
         show(f"Directions that no choice could reveal: {hidden:,}. Angles leave them out.")
-    if unserved := agents["unserved"].fillna(0).sum():
-        show(f"Rounds with no feasible action, such as trips with no route: {unserved:,}.")
 
 
 def show_stress(results: Results) -> None:

@@ -1,13 +1,16 @@
 """What every world is."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from functools import cache
+from math import inf
+from typing import Any
 
 import numpy as np
 
 from sim.core import params
-from sim.core.arrays import Matrix, Vector, as_vector, require_finite, unit
+from sim.core.arrays import Flags, Matrix, Vector, as_vector, require_finite, unit
 from sim.core.errors import InputError
 from sim.core.kinds import Registry
 from sim.core.streams import Streams
@@ -15,8 +18,8 @@ from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.domains import Ball, Domain
 from sim.geometry.prior import Prior
 from sim.sets.base import ActionSets, Oracle, Oracles, RoundError, require_oracle
-
-Delivery = tuple[float, Callable[[], str]]  # After this long, do this, and report what it says.
+from sim.worlds.log_form import LogForm
+from sim.worlds.timeline import Callback, Timeline
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,15 @@ class Visit:
     first: int  # The rounds that it has had so far.
     count: int
     streams: Streams  # The agent's own.
-    objectives: Matrix | None = None  # c*, for an adaptive world.
-    estimate: Vector | None = None  # ĉ, for an adaptive world.
+    agent: str = "agent"
+    times: Vector | None = None  # When each round is, if there is a clock.
 
 
 class World:
     """Offers action sets over time.
 
-    A subclass sets `dim` in `start`, and makes one set in `action_set` or a block of them in `action_sets`.
+    A subclass sets `dim` in `start`, and makes each round's set in `action_set`. It is called once a round,
+    in clock order, unless it promises that it is `stateless`.
     """
 
     class Params(params.Params):
@@ -42,8 +46,7 @@ class World:
     class Changes(params.Params):
         """The keys that an event may set."""
 
-    adaptive: ClassVar[bool] = False  # It sees ĉ, so each learner gets rounds of its own.
-    recorded: ClassVar[bool] = False  # The choices are replayed, and c* is unknown.
+    stateless: bool = False  # A promise that no round changes it, which lets rounds be drawn in blocks.
 
     dim: int
     domain: Domain = Ball()  # Θ. If it is positive, every objective is one of positive costs.
@@ -51,7 +54,6 @@ class World:
     prior: Prior | None = None  # Made without looking at c*.
     objective: Vector | None = None  # What `objective: world` means, in users' units.
     units: Vector | None = None  # Users' amounts in one unit of each coordinate, where they are standardized.
-    shared: bool = False  # One agent's choice changes what others are offered: see `shelve` and `take`.
     shuffled: bool = False  # It replays a log in random order.
     length: int | None = None  # The most rounds that it has.
     rows_per_round: int = 1  # The vectors that one set holds, which limits the size of a block.
@@ -62,9 +64,12 @@ class World:
     def __init__(self, params: Any, streams: Streams) -> None:
         self.params = params
         self.streams = streams
+        self._timeline = Timeline()
         self.start()
         if not isinstance(getattr(self, "dim", None), int | np.integer):
             raise InputError(f"{type(self).__name__}.start() must set self.dim to a whole number")
+        if type(self).chosen is not World.chosen and not isinstance(self, BlockWorld):
+            self.stateless = False  # Choices can only be heard in turn.
         if self.objective is not None:
             self.objective = require_finite(
                 as_vector(self.objective, self.dim, "its objective"), "its objective"
@@ -73,22 +78,35 @@ class World:
     def start(self) -> None:
         """Set `dim`, and whichever other attributes differ from the defaults."""
 
-    def action_set(self, rng: np.random.Generator) -> Oracle:
-        """The next round's set: any object with `argmax`."""
+    def action_set(self, *args: Any, **kwargs: Any) -> Oracle:
+        """The next round's set: any object with `argmax`. It gets `rng`, and `time` and `agent` if named."""
         raise NotImplementedError(f"{type(self).__name__} must define action_set(rng)")
+
+    def chosen(self, *args: Any, **kwargs: Any) -> None:
+        """Hear the `action` just taken, before the next set is made. It may name `time` and `agent` too."""
+
+    def after(self, delay: float, function: Callback) -> None:
+        """Call `function()` when so much simulated time has passed. Any text that it returns is news."""
+        self._timeline.after(delay, function)
+
+    def record(self, quantity: str, value: float, item: object = None) -> None:
+        """Add a row to `results.world`, at the present time."""
+        self._timeline.record(quantity, value, item)
 
     def action_sets(self, visit: Visit) -> ActionSets:
         sets: list[Oracle] = []
+        make, rng = caller(type(self).action_set, "rng"), visit.streams["sets"]
         try:
-            while len(sets) < visit.count:
-                sets.append(require_oracle(self.action_set(visit.streams["sets"])))
+            for time in [0.0] * visit.count if visit.times is None else visit.times.tolist():
+                self._timeline.now = time
+                sets.append(require_oracle(make(self, rng, time, visit.agent)))
         except Exception as error:
             raise RoundError(len(sets), "world", error) from error
         return Oracles(sets, self.dim)
 
-    def replay(self, visit: Visit) -> Matrix:
-        """The choices that were made, in a recorded world."""
-        raise NotImplementedError
+    def largest_block(self) -> float:
+        """The most rounds that it may be asked for at once."""
+        return inf if self.stateless else 1
 
     def random_objective(self, rng: np.random.Generator) -> Vector:
         """What `objective: random` means, in the standardized coordinates."""
@@ -104,11 +122,18 @@ class World:
         raise NotImplementedError(f"{type(self).__name__} must define change(changes)")
 
     def shelve(self, sets: ActionSets, index: int) -> None:
-        """In a shared world, cut a round that was drawn earlier down to what is there now."""
+        """If it has state and yet makes blocks: cut a round that was drawn earlier down to what is there."""
 
-    def take(self, action: Vector) -> list[Delivery]:
-        """In a shared world, hand over what was chosen, and order more."""
-        return []
+    def at_cap(self, sets: ActionSets, chosen: Matrix) -> Flags:
+        """The rounds whose choice reached a limit that is only there to keep the sets bounded."""
+        return np.zeros(len(sets), np.bool_)
+
+    def log_form(self) -> LogForm:
+        """How its rounds are exported."""
+        raise InputError(
+            "a log holds listed options, baskets or routes on a road network, "
+            "so only the worlds menu, segments, shop and network can be exported"
+        )
 
     def names(self) -> Sequence[str]:
         """What users call each coordinate."""
@@ -118,9 +143,62 @@ class World:
         """Where each coordinate is drawn: a cell's `row` and `column`, or a link's `x0`, `y0`, `x1`, `y1`."""
         return {}
 
+    def blind_spots(self) -> BlindSpots | None:
+        """The directions along which none of its sets varies. With None, the monitor looks for them."""
+        return None
+
+
+class BlockWorld(World):
+    """Makes a block of sets at once, as arrays, in `action_sets`, and knows its blind spots."""
+
+    stateless = True
+
+    def largest_block(self) -> float:
+        return inf
+
     def blind_spots(self) -> BlindSpots:
-        """The directions along which none of its sets varies."""
         return BlindSpots(self.dim)
+
+
+class RecordedWorld(BlockWorld):
+    """Replays choices that were really made. c* is unknown."""
+
+    def replay(self, visit: Visit) -> Matrix:
+        """The choices that were made."""
+        raise NotImplementedError
+
+
+class AdaptiveWorld(BlockWorld):
+    """Sees a learner's estimate before each round, so each learner gets rounds of its own."""
+
+    def largest_block(self) -> float:
+        return 1
+
+    def against(self, visit: Visit, objective: Vector, estimate: Vector) -> ActionSets:
+        """One round's set, given c* and ĉ."""
+        raise NotImplementedError
+
+
+def timeline_of(world: World) -> Timeline:
+    """It is private, so that a user's world may have attributes of any name."""
+    return world._timeline
+
+
+@cache
+def caller(method: Callable[..., Any], first: str) -> Callable[[World, Any, float, str], Any]:
+    """Calls a world's method with whichever it names of `first`, `time` and `agent`."""
+    parameters = list(inspect.signature(method).parameters.values())[1:]
+    known = (first, "time", "agent")
+    if [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD] == list(known):
+        return method
+    leads = any(each.name not in known and each.kind is not each.VAR_KEYWORD for each in parameters[:1])
+    names = {each.name for each in parameters}
+
+    def call(world: World, *values: Any) -> Any:
+        named = {name: value for name, value in zip(known, values, strict=True) if name in names}
+        return method(world, *values[:leads], **named)
+
+    return call
 
 
 WORLDS = Registry("world", World, "sim.worlds")

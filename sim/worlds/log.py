@@ -10,7 +10,7 @@ from sim.data.readers.files import stamp_of
 from sim.data.roads.keys import NetworkChanges
 from sim.geometry.blind_spots import BlindSpots
 from sim.sets.base import ActionSets
-from sim.worlds.base import WORLDS, Visit, World
+from sim.worlds.base import WORLDS, RecordedWorld, Visit
 
 if TYPE_CHECKING:
     from sim.data.logs.base import Recording
@@ -18,14 +18,12 @@ if TYPE_CHECKING:
 
 
 @WORLDS.register("log")
-class Log(World):
+class Log(RecordedWorld):
     """Recorded choices, baskets or routes, replayed. The objective behind them is unknown."""
 
     class Params(LogKeys): ...
 
     class Changes(NetworkChanges): ...
-
-    recorded = True
 
     def start(self) -> None:
         keys = self.params

@@ -71,7 +71,7 @@ def start(name, content, folder):
     visit = Visit(0, world.length or 2, Streams())
     assert len(world.action_sets(visit)) == visit.count
     assert len(world.names()) == len(world.blind_spots().identifiable) == world.dim
-    if world.recorded:
+    if kind == "log":
         assert np.isfinite(world.replay(visit)).all()
     assert world.objective is None or np.isfinite(world.objective).all()
 

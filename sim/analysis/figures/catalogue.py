@@ -7,7 +7,8 @@ from sim.analysis.figures.curves import cone, curves, sweep
 from sim.analysis.figures.estimates import estimates, maps
 from sim.analysis.figures.stress import stress
 from sim.analysis.figures.style import NothingToDrawError, Plate, styled
-from sim.analysis.results import Results
+from sim.analysis.statistics import is_sound
+from sim.analysis.view import ResultsView
 from sim.core.errors import InputError, did_you_mean
 
 FIGURES: dict[str, Callable[..., Plate]] = {
@@ -21,12 +22,12 @@ FIGURES: dict[str, Callable[..., Plate]] = {
 _OF_ONE_POINT = ("cone", "estimates", "map")
 
 
-def figure_of(results: Results, what: str, point: int | None = None, **options: Any) -> Plate:
+def figure_of(results: ResultsView, what: str, point: int | None = None, **options: Any) -> Plate:
     if what not in FIGURES:
         raise InputError(f"there is no figure '{what}'. {did_you_mean(what, FIGURES)}")
     if point is not None or what in _OF_ONE_POINT:
         results = results.at(point or 0)
-    if not (results.summary["status"] == "done").any() and what not in _OF_ONE_POINT:
+    if not is_sound(results.summary).any() and what not in _OF_ONE_POINT:
         raise NothingToDrawError("no run has finished")
     with styled():
         return FIGURES[what](results, **options)

@@ -1,24 +1,25 @@
 """Figures over the rounds of a run, and over the points of a sweep."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from sim.analysis.comparison import label_text
 from sim.analysis.figures import style
 from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate, literal
-from sim.analysis.results import Results
-from sim.analysis.statistics import curve_bands, grouped, headline
-from sim.core.wording import title_of
+from sim.analysis.statistics import curve_bands, grouped, lead_of
+from sim.analysis.view import ResultsView
+from sim.metrics.columns import title_of
 from sim.scenario.sweep import describe
 
 _AGENT: Look = {"color": GREY, "linestyle": ":"}
 _BOUND: Look = {"linestyle": "--", "linewidth": 1}
 
 
-def curves(results: Results, column: str | None = None, log: bool = False) -> Plate:
+def curves(results: ResultsView, column: str | None = None, log: bool = False) -> Plate:
     """Mean curves, with 95% intervals over replications."""
     points, summary, looks = results.study["points"], results.summary, style.looks_of(results)
-    lead = column or headline(summary)
+    lead = column or lead_of(summary)
     if len(points) > 1:
         views = [(results.at(index), lead) for index in style.spread(len(points), style.MOST_PANELS)]
     elif column or lead == "hit_rate":
@@ -30,7 +31,7 @@ def curves(results: Results, column: str | None = None, log: bool = False) -> Pl
     figure, panels = style.panels(len(views), across=2 if len(views) == 4 else 3)
     others: dict[str, Look] = {}
     for axes, (view, each) in zip(panels, views, strict=True):
-        axes.set(xlabel="round", ylabel=title_of(each) + " (radians)" * (each == "angle"))
+        axes.set(xlabel="round", ylabel=title_of(each, with_unit=True))
         if len(points) > 1:
             axes.set_title(literal(describe(view.study["points"][0]["labels"]), 36))
         if not view.curves.empty:
@@ -40,7 +41,7 @@ def curves(results: Results, column: str | None = None, log: bool = False) -> Pl
 
 
 def _draw_curves(
-    axes: Axes, results: Results, column: str, looks: dict[str, Look], log: bool
+    axes: Axes, results: ResultsView, column: str, looks: dict[str, Look], log: bool
 ) -> dict[str, Look]:
     """Returns what the legend must explain besides the learners."""
     summary, others = results.summary, {}
@@ -48,7 +49,7 @@ def _draw_curves(
     heights = [bands[column]]
     for name, rows in bands.groupby("learner", sort=False):
         look = looks[name] | {"markevery": 0.2}
-        style.band(axes, rows["round"], rows[column], rows[f"{column}_ci"], **look)
+        style.band(axes, rows["round"], rows, column, **look)
     if column == "shortfall" and summary["suboptimality"].any() and len(bands):
         rows = curve_bands(results.curves, summary, "suboptimality")
         rows = rows[rows["learner"] == rows["learner"].iloc[0]]
@@ -72,7 +73,7 @@ def _draw_curves(
     return others
 
 
-def cone(results: Results) -> Plate:
+def cone(results: ResultsView) -> Plate:
     """The share of directions that explain every choice so far, for each agent's history."""
     history = ["replication", "agent"]
     rows = results.curves.dropna(subset="log10_cone_volume") if len(results.curves) else results.curves
@@ -96,9 +97,9 @@ def cone(results: Results) -> Plate:
     return figure
 
 
-def sweep(results: Results, column: str | None = None, log: bool = False) -> Plate:
+def sweep(results: ResultsView, column: str | None = None, log: bool = False) -> Plate:
     """Means at the end of the runs, with 95% intervals, over the sweep."""
-    column = column or headline(results.summary)
+    column = column or lead_of(results.summary)
     table, looks = results.table(column), style.looks_of(results)
     varied = [key for key in results.swept if table[key].nunique(dropna=False) > 1]
     if not varied:
@@ -116,7 +117,7 @@ def sweep(results: Results, column: str | None = None, log: bool = False) -> Pla
     figure, panels = style.panels(len(facets), size=(3.2 if numeric else 4.2, 2.8), sharey=True)
     for axes, (labels, facet) in zip(panels, facets, strict=True):
         axes.set_title(literal(describe(dict(zip(rest, map(label_text, labels), strict=True)))))
-        axes.set(xlabel=literal(along), ylabel=title_of(column))
+        axes.set(xlabel=literal(along), ylabel=title_of(column, with_unit=True))
         if numeric:
             _draw_trends(axes, facet.sort_values(along), along, column, looks, log)
         else:
@@ -132,7 +133,7 @@ def _draw_trends(
 ) -> None:
     for name, rows in table.groupby("learner", sort=False):
         look = looks[name] | {"markevery": -(-len(rows) // 20)}
-        style.band(axes, rows[along], rows[column], rows[f"{column}_ci"], **look)
+        style.band(axes, rows[along], rows, column, **look)
     if table[along].min() > 0 and (log or table[along].max() >= 50 * table[along].min()):
         style.logarithmic(axes, "x", table[along])
 
@@ -142,9 +143,8 @@ def _draw_groups(axes: Axes, table: pd.DataFrame, along: str, column: str, looks
     for index, (name, look) in enumerate(looks.items()):
         own = (table["learner"] == name).to_numpy()
         shift = 0.6 * ((index + 0.5) / len(looks) - 0.5)
-        axes.errorbar(
-            places[own] + shift, table[column][own], table[f"{column}_ci"][own], linestyle="", **look
-        )
+        reach = abs(np.array(style.interval(table[own], column)) - table[column][own].to_numpy())
+        axes.errorbar(places[own] + shift, table[column][own], reach, linestyle="", **look)
     ticks = style.spread(len(labels), 12)
     turned: Look = {"rotation": 40, "ha": "right"} if len(ticks) > 4 else {}
     axes.set_xticks(ticks, [literal(labels[tick], 30 if turned else 16) for tick in ticks], **turned)

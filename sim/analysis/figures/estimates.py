@@ -9,14 +9,16 @@ from matplotlib.colors import Normalize
 
 from sim.analysis.figures import style
 from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate, literal
-from sim.analysis.results import Results
 from sim.analysis.tables import as_grid
+from sim.analysis.view import ResultsView
 
 MOST_ROWS = 30
 _TRUTH = "#CCCCCC"
 
 
-def _of_one_agent(results: Results, agent: str | None, replication: int | None) -> dict[str, pd.DataFrame]:
+def _of_one_agent(
+    results: ResultsView, agent: str | None, replication: int | None
+) -> dict[str, pd.DataFrame]:
     rows = results.estimates
     for key, wanted in (("replication", replication), ("agent", agent)):
         if len(rows):
@@ -30,7 +32,7 @@ def _whose(rows: pd.DataFrame) -> str:
     return literal(f"{rows['agent'][0]}, replication {rows['replication'][0]}", 60)
 
 
-def estimates(results: Results, agent: str | None = None, replication: int | None = None) -> Plate:
+def estimates(results: ResultsView, agent: str | None = None, replication: int | None = None) -> Plate:
     """Each learner's last estimate beside the truth, with 95% intervals where a learner has them."""
     found, looks = _of_one_agent(results, agent, replication), style.looks_of(results)
     first = next(iter(found.values()))
@@ -80,7 +82,7 @@ def _scatters(found: dict[str, pd.DataFrame], looks: dict[str, Look]) -> Plate:
     return figure
 
 
-def maps(results: Results, agent: str | None = None, replication: int | None = None) -> Plate:
+def maps(results: ResultsView, agent: str | None = None, replication: int | None = None) -> Plate:
     """The true and the recovered values in their places, on one colour scale."""
     found = _of_one_agent(results, agent, replication)
     first = next(iter(found.values()))

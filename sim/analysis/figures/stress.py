@@ -7,14 +7,14 @@ from matplotlib.ticker import FuncFormatter
 
 from sim.analysis.figures import style
 from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate
-from sim.analysis.results import Results
 from sim.analysis.stress import stress_tests
+from sim.analysis.view import ResultsView
 
 _AGENT: Look = {"color": GREY, "linestyle": ":", "linewidth": 1.2}
 _BOUND: Look = {"linestyle": "--", "linewidth": 1}
 
 
-def stress(results: Results, case: int = 0) -> Plate:
+def stress(results: ResultsView, case: int = 0) -> Plate:
     """Shortfall and regret against the agent's own suboptimality. Below the dots, a learner beats it."""
     tests = stress_tests(results)
     if not 0 <= case < len(tests):
@@ -26,8 +26,8 @@ def stress(results: Results, case: int = 0) -> Plate:
         rows = table[table["behaviour"] == kind]
         for name, own in rows.groupby("learner", sort=False):
             own = own.sort_values("suboptimality")
-            style.band(upper, own["suboptimality"], own["shortfall"], own["shortfall_ci"], **looks[name])
-            style.band(lower, own["suboptimality"], own["regret"], own["regret_ci"], **looks[name])
+            style.band(upper, own["suboptimality"], own, "shortfall", **looks[name])
+            style.band(lower, own["suboptimality"], own, "regret", **looks[name])
             if name == "metagrad":
                 lower.plot(own["suboptimality"], own["bound"], color=looks[name]["color"], **_BOUND)
         style.logarithmic(upper, "x", rows["suboptimality"])

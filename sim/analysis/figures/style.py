@@ -14,9 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from sim.analysis.results import Results
+from sim.analysis.view import ResultsView
 from sim.core.errors import InputError
 from sim.core.wording import colours_of, printable
+from sim.metrics.columns import column_called
 
 Look = dict[str, Any]  # How Matplotlib is to draw a line.
 
@@ -82,7 +83,7 @@ def panels(
     return figure, axes[:count]
 
 
-def looks_of(results: Results) -> dict[str, Look]:
+def looks_of(results: ResultsView) -> dict[str, Look]:
     """Each learner's colour and marker."""
     colours = colours_of(results.study["learners"])
     present = set(results.summary["learner"])
@@ -103,9 +104,15 @@ def add_legend(figure: Figure, looks: dict[str, Any], others: dict[str, Any] | N
     figure.legend(handles, names, loc="outside lower center", ncols=max(1, min(len(names), int(room))))
 
 
-def band(axes: Axes, x: Any, mean: Any, margin: Any, **look: Any) -> None:
-    axes.plot(x, mean, **look)
-    axes.fill_between(x, mean - margin, mean + margin, color=look["color"], alpha=0.18, linewidth=0)
+def interval(table: Any, column: str) -> list[Any]:
+    """The ends of each mean's interval, within the values that the column can take."""
+    mean, margin = table[column], table[f"{column}_ci"]
+    return [end.clip(*column_called(column).span) for end in (mean - margin, mean + margin)]
+
+
+def band(axes: Axes, x: Any, table: Any, column: str, **look: Any) -> None:
+    axes.plot(x, table[column], **look)
+    axes.fill_between(x, *interval(table, column), color=look["color"], alpha=0.18, linewidth=0)
 
 
 def logarithmic(axes: Axes, which: str, values: Any) -> None:

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from sim.analysis.tables import as_grid
-from sim.core.wording import counted, number, title_of, with_margin
+from sim.core.wording import counted, number, percent, with_margin
+from sim.metrics.columns import CAVEATS, title_of
 from sim.scenario.sweep import in_brief
 from sim.study.perform import AGENTS_IN_VIEW, Glimpse
 from sim.study.study import Run, Study
@@ -149,9 +150,11 @@ class Frame:
             facts.append(("cone empty since round ", f"{min(emptied):,}"))
         elif number(volume := self.scene.mean(best, "log10_cone_volume")):
             facts.append(("cone volume ", f"10^{volume:.1f} ({rows[0]['cone_kind'].split()[0]})"))
-        for column, words in (("hidden_directions", "hidden directions "), ("unserved", "unserved ")):
-            if rows[0][column]:
-                facts.append((words, f"{rows[0][column]:,}"))
+        if hidden := rows[0]["hidden_directions"]:
+            facts.append(("hidden directions ", f"{hidden:,}"))
+        for name in CAVEATS:
+            if count := self.scene.mean(best, name):
+                facts.insert(0, (f"{name} ", percent(count / self.scene.mean(best, "rounds"))))
         canvas.write(0, 0, *(span for words, value in facts for span in ((words, FAINT), f"{value}   ")))
 
     def _series(self, column: str, names: list[str]) -> list[plots.Series]:

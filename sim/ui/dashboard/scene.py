@@ -3,14 +3,15 @@
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import isnan, nan, sqrt
+from math import nan, sqrt
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from sim.core.arrays import Vector
 from sim.engine.record import Columns, Record
+from sim.metrics.columns import headline, ranked
+from sim.metrics.intervals import margin
 
 CURVES_IN_MEAN = 24
 
@@ -23,7 +24,7 @@ class Scene:
         self.rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for row in record.summary:
             self.rows[row["learner"]].append(row)
-        self.lead = "shortfall" if any(row["shortfall"] is not None for row in record.summary) else "hit_rate"
+        self.lead = headline(lambda column: any(row[column] is not None for row in record.summary))
 
     def mean(self, learner: str, column: str) -> float:
         values = [row[column] for row in self.rows[learner]]
@@ -35,8 +36,7 @@ class Scene:
         scores = {
             name: self.mean(name, self.lead) for name, rows in self.rows.items() if not rows[0]["error"]
         }
-        ranked = [name for name in scores if not isnan(scores[name])]
-        return sorted(ranked, key=scores.__getitem__, reverse=self.lead == "hit_rate")
+        return ranked(scores, self.lead)
 
     @cached_property
     def _curves(self) -> dict[str, list[Columns]]:
@@ -44,17 +44,11 @@ class Scene:
 
     def curve(self, learner: str, column: str) -> tuple[Vector, Vector]:
         parts = self._curves.get(learner, [])[:CURVES_IN_MEAN]
-        return mean_curve([(part["round"], _column(part, column)) for part in parts])
+        return mean_curve([(part["round"], part[column]) for part in parts])
 
     @cached_property
     def estimates(self) -> dict[str, Columns]:
         return {name: parts[0] for name, parts in _by_learner(self.record.estimates).items()}
-
-
-def _column(curve: Columns, column: str) -> Vector:
-    if column == "hit_rate" and column not in curve:
-        return 1 - curve["mistakes"] / curve["round"].clip(1)
-    return curve[column]
 
 
 def _by_learner(columns: Columns) -> dict[str, list[Columns]]:
@@ -94,9 +88,7 @@ class RunningMean:
     @property
     def margin(self) -> float:
         """Half the width of the 95% interval."""
-        if self.count < 2:
-            return nan
-        return stdtrit(self.count - 1, 0.975) * sqrt(self._squares / (self.count - 1) / self.count)
+        return margin(sqrt(self._squares / (self.count - 1)), self.count) if self.count > 1 else nan
 
 
 @dataclass

@@ -11,7 +11,8 @@ from sim.data.roads.keys import NetworkChanges
 from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.domains import Box
 from sim.sets.routes import Routes, any_two
-from sim.worlds.base import WORLDS, Visit, World
+from sim.worlds.base import WORLDS, BlockWorld, Visit
+from sim.worlds.log_form import LogForm
 from sim.worlds.network.keys import NetworkKeys
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @WORLDS.register("network")
-class Network(World):
+class Network(BlockWorld):
     """Routes through a road network, with a hidden cost on each link or hidden weights on link features."""
 
     class Params(NetworkKeys): ...
@@ -65,6 +66,11 @@ class Network(World):
 
     def places(self) -> dict[str, Vector]:
         return self._places
+
+    def log_form(self) -> LogForm:
+        from sim.worlds.network.export import RouteForm
+
+        return RouteForm(self.streets, self.params.closed)
 
     def blind_spots(self) -> BlindSpots:
         return self._blind_spots

@@ -4,22 +4,23 @@ from functools import cached_property
 import numpy as np
 
 from sim.core import limits
-from sim.core.arrays import Vector, unit
+from sim.core.arrays import Flags, Matrix, Vector, unit
 from sim.core.errors import InputError
 from sim.data.readers.models import read_model
 from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.domains import Box
 from sim.geometry.prior import Prior
+from sim.sets.base import ActionSets
 from sim.sets.linear import Model, Solver
 from sim.sets.programs import Programs
-from sim.worlds.base import WORLDS, Visit, World
+from sim.worlds.base import WORLDS, BlockWorld, Visit
 from sim.worlds.program.keys import ProgramChanges, ProgramKeys
 from sim.worlds.program.shape import column_units, flat_directions
 from sim.worlds.program.terms import Terms
 
 
 @WORLDS.register("program")
-class Program(World):
+class Program(BlockWorld):
     """A linear or mixed-integer program, whose right-hand sides, bounds and columns vary by round."""
 
     class Params(ProgramKeys): ...
@@ -29,13 +30,14 @@ class Program(World):
     units: Vector
 
     def start(self) -> None:
-        model = _model(self.params)
+        model, self.caps = _model(self.params)
         self.dim = len(model.columns)
         self.rows_per_round = 1 + 2 * model.bounds.shape[1] // self.dim
         self.objective = model.costs if model.costs.any() else None
         if self.params.positive:
             self.domain, self.prior = Box(), Prior(np.ones(self.dim), 0.75)
         self.terms = Terms(model, self.params.vary)
+        self.first_bounds = model.bounds[:, -self.dim :]
         self.solver = Solver(replace(model, bounds=self.terms.usual))
         self.widest = np.full_like(model.bounds, [[np.inf], [-np.inf]])  # Over all rounds.
         self.pinned = np.ones(model.bounds.shape[1], np.bool_)  # The equations of every round.
@@ -75,6 +77,13 @@ class Program(World):
         np.copyto(bounds[:, :, -self.dim :], 0.0, where=missing)
         return Programs(self.solver, bounds, self.units)
 
+    def at_cap(self, sets: ActionSets, chosen: Matrix) -> Flags:
+        assert isinstance(sets, Programs)
+        bounds = sets.bounds[:, :, -self.dim :]
+        amounts = chosen[:, None] * self.units * (1 if self.solver.model.maximize else -1)
+        caps = self.caps & (self.terms.usual[:, -self.dim :] == self.first_bounds)  # Unless since replaced.
+        return (caps & (bounds != 0) & np.isclose(amounts, bounds, rtol=1e-7, atol=0)).any(axis=(1, 2))
+
     def random_objective(self, rng: np.random.Generator) -> Vector:
         """Positive, as profits and costs mostly are."""
         return unit(rng.uniform(0.5, 1.5, self.dim))
@@ -90,7 +99,8 @@ class Program(World):
         return flat_directions(self.solver.model.matrix, self.widest, self.pinned, self.units)
 
 
-def _model(keys: ProgramKeys) -> Model:
+def _model(keys: ProgramKeys) -> tuple[Model, Flags]:
+    """The model, and which of its columns' lower and upper bounds are the `cap`."""
     model = read_model(keys.file) if keys.file else keys.written_model()
     if len(model.columns) > limits.DIMENSION:
         raise InputError(
@@ -98,8 +108,9 @@ def _model(keys: ProgramKeys) -> Model:
         )
     bounds = model.bounds.copy()
     columns = bounds[:, len(model.rows) :]
+    caps = np.isinf(columns) & bool(keys.cap)
     if keys.cap:
-        np.copyto(columns, [[-keys.cap], [keys.cap]], where=np.isinf(columns))
+        np.copyto(columns, [[-keys.cap], [keys.cap]], where=caps)
     whole = columns[:, model.integer]
     columns[:, model.integer] = np.ceil(whole[0] - 1e-9), np.floor(whole[1] + 1e-9)
     for column in np.flatnonzero(columns[0] > columns[1])[:1]:
@@ -107,4 +118,5 @@ def _model(keys: ProgramKeys) -> Model:
         raise InputError(
             f"column '{model.columns[column]}' must be at least {lower:g}, but at most {upper:g}"
         )
-    return replace(model, bounds=bounds, maximize=keys.sense == "maximize" if keys.sense else model.maximize)
+    maximize = keys.sense == "maximize" if keys.sense else model.maximize
+    return replace(model, bounds=bounds, maximize=maximize), caps

@@ -11,14 +11,15 @@ from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.prior import taste_prior
 from sim.sets.base import ActionSets
 from sim.sets.baskets import Baskets, in_millionths
-from sim.worlds.base import WORLDS, Delivery, Visit, World
+from sim.worlds.base import WORLDS, BlockWorld, Visit
+from sim.worlds.log_form import LogForm
 from sim.worlds.shop.keys import Product, ProductList, ShopChanges, ShopKeys, Uniform, draw, span
 
 PLENTY = 2**62
 
 
 @WORLDS.register("shop")
-class Shop(World):
+class Shop(BlockWorld):
     """Baskets within a budget, from what is on the shelves."""
 
     class Params(ShopKeys): ...
@@ -37,7 +38,7 @@ class Shop(World):
         self.sold_out = self._each("sold_out", keys.sold_out)
         self.budget, self.price_noise = keys.budget, keys.price_noise
         self.shelves = self._each("stock", keys.stock.initial if keys.stock else PLENTY).astype(np.int64)
-        self.shared = bool((self.shelves < PLENTY).any())
+        self.stateless = bool((self.shelves == PLENTY).all())
         self.on_order = np.zeros(self.dim, np.bool_)
         self.offered = np.zeros(self.dim, np.bool_)
         if self.products[0].value is not None:
@@ -102,7 +103,7 @@ class Shop(World):
         baskets = Baskets(
             prices, draw(self.budget, self.coin, visit.streams["budget"], visit.count), available
         )
-        if not self.shared:
+        if self.stateless:
             self.offered |= baskets.affordable().any(axis=0)
         return baskets
 
@@ -113,19 +114,17 @@ class Shop(World):
         if not self.offered.all():
             self.offered |= (available > 0) & (sets.prices[index] <= sets.budgets[index])
 
-    def take(self, action: Vector) -> list[Delivery]:
+    def chosen(self, action: Vector, time: float, agent: str) -> None:
         self.shelves -= action.astype(np.int64)
         stock = self.params.stock
         if stock is None or stock.reorder_at is None:
-            return []
+            return
         (low,) = ((self.shelves <= stock.reorder_at) > self.on_order).nonzero()
-        self.on_order[low] = True
         size = stock.initial if stock.order is None else stock.order
-        orders = (stock.reorder_at - self.shelves[low]) // max(size, 1) + 1
-        return [
-            (stock.lead_time, partial(self._fill_order, product, size * count))
-            for product, count in zip(low.tolist(), orders.tolist(), strict=True)
-        ]
+        for product in low.tolist():
+            self.on_order[product] = True
+            orders = (stock.reorder_at - int(self.shelves[product])) // max(size, 1) + 1
+            self.after(stock.lead_time, partial(self._fill_order, product, size * orders))
 
     def _fill_order(self, product: int, units: int) -> str:
         self.on_order[product] = False
@@ -140,6 +139,11 @@ class Shop(World):
 
     def names(self) -> list[str]:
         return list(self.index)
+
+    def log_form(self) -> LogForm:
+        from sim.worlds.shop.export import BasketForm
+
+        return BasketForm(self.names())
 
     def blind_spots(self) -> BlindSpots:
         return BlindSpots.along(~self.offered)

@@ -4,13 +4,13 @@ from sim.core.arrays import Vector
 from sim.core.kernels import ROUNDING, dot, kernel
 from sim.core.params import Chance, Dimension
 from sim.sets.segments import Segments
-from sim.worlds.base import WORLDS, Visit, World
+from sim.worlds.base import WORLDS, AdaptiveWorld, Visit, World
 
 _TILT = 1e-6
 
 
 @WORLDS.register("adversary")
-class AdversaryWorld(World):
+class AdversaryWorld(AdaptiveWorld):
     """Sees the estimate, and offers a choice between v and −v that the learner only just gets wrong.
 
     ⟨ĉ, v⟩ is just below zero and ⟨c*, v⟩ is above it. Once ĉ points along c* there is no such v, and it
@@ -23,17 +23,15 @@ class AdversaryWorld(World):
         blend: Chance = 0.5
         """From 0, the v that costs the learner most, to 1, a random one, which reveals less."""
 
-    adaptive = True
     diameter = 2.0
 
     def start(self) -> None:
         self.dim = self.params.dim
 
-    def action_sets(self, visit: Visit) -> Segments:
-        assert visit.objectives is not None and visit.estimate is not None
+    def against(self, visit: Visit, objective: Vector, estimate: Vector) -> Segments:
         noise = visit.streams["ends"].standard_normal(self.dim)
         # −v comes first, so that a learner with no preference gets it wrong too.
-        return Segments(-_trap(visit.objectives[0], visit.estimate, noise, self.params.blend)[None])
+        return Segments(-_trap(objective, estimate, noise, self.params.blend)[None])
 
 
 @kernel

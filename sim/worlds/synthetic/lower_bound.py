@@ -4,11 +4,11 @@ from sim.core.arrays import Vector
 from sim.core.params import Dimension
 from sim.geometry.domains import Box
 from sim.sets.segments import Segments
-from sim.worlds.base import WORLDS, Visit, World
+from sim.worlds.base import WORLDS, BlockWorld, Visit, World
 
 
 @WORLDS.register("lower_bound")
-class LowerBoundWorld(World):
+class LowerBoundWorld(BlockWorld):
     """The instance on which every learner has mean regret n/2 (Sakaue, Tsuchiya, Bao and Oki, 2025).
 
     c* is uniform on {−1, +1}ⁿ. Round t ≤ n offers ±eₜ/2, and so tells nothing about any other round.

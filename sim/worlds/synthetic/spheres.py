@@ -11,7 +11,8 @@ from sim.core.kernels import dot, vector_kernel
 from sim.core.params import Dimension, complaint
 from sim.sets.menus import Menus
 from sim.sets.segments import Segments
-from sim.worlds.base import WORLDS, Visit, World
+from sim.worlds.base import WORLDS, BlockWorld, Visit, World
+from sim.worlds.log_form import LogForm
 
 
 def on_sphere(rng: np.random.Generator, count: int, dim: int) -> Matrix:
@@ -28,7 +29,7 @@ def _normalized(rows: Matrix) -> Matrix:
 
 
 @WORLDS.register("segments")
-class SegmentWorld(World):
+class SegmentWorld(BlockWorld):
     """A choice between v and −v, with v uniform on the unit sphere."""
 
     class Params(World.Params):
@@ -43,9 +44,14 @@ class SegmentWorld(World):
     def action_sets(self, visit: Visit) -> Segments:
         return Segments(on_sphere(visit.streams["ends"], visit.count, self.dim))
 
+    def log_form(self) -> LogForm:
+        from sim.worlds.synthetic.export import ChoiceForm
+
+        return ChoiceForm(self.names())
+
 
 @WORLDS.register("menu")
-class MenuWorld(World):
+class MenuWorld(BlockWorld):
     """A choice among points uniform on the unit sphere."""
 
     class Params(World.Params):
@@ -71,3 +77,8 @@ class MenuWorld(World):
     def action_sets(self, visit: Visit) -> Menus:
         options = on_sphere(visit.streams["options"], visit.count * self.params.options, self.dim)
         return Menus(options, np.arange(visit.count + 1) * self.params.options)
+
+    def log_form(self) -> LogForm:
+        from sim.worlds.synthetic.export import ChoiceForm
+
+        return ChoiceForm(self.names())

@@ -9,11 +9,11 @@ from sim.core import limits
 from sim.core.params import Dimension, complaint
 from sim.geometry.blind_spots import BlindSpots
 from sim.sets.top_k import Selections
-from sim.worlds.base import WORLDS, Visit, World
+from sim.worlds.base import WORLDS, BlockWorld, Visit, World
 
 
 @WORLDS.register("top_k")
-class TopKWorld(World):
+class TopKWorld(BlockWorld):
     """A choice of k items, whose scores are linear in a context that changes each round.
 
     An action is (the flags of the chosen items) ⊗ z, scaled so that K = 1. The context z is standard

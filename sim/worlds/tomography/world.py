@@ -15,7 +15,7 @@ from sim.data.readers.files import stamp_of
 from sim.geometry.domains import Box
 from sim.geometry.prior import Prior
 from sim.sets.routes import Routes, any_two
-from sim.worlds.base import WORLDS, Visit, World
+from sim.worlds.base import WORLDS, BlockWorld, Visit, World
 
 Pattern = Literal["anomaly", "layered", "checkerboard", "random"]
 
@@ -35,7 +35,7 @@ def _form_of_velocity(given: Any) -> Any:
 
 
 @WORLDS.register("tomography")
-class Tomography(World):
+class Tomography(BlockWorld):
     """Seismic rays from border to border, which take the fastest way through cells of hidden slowness."""
 
     class Params(World.Params):

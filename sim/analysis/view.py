@@ -1,0 +1,79 @@
+"""A study's tables and their statistics: all that figures and reports read."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from sim.analysis.folder import Manifest
+from sim.analysis.tables import Selection, Tables
+from sim.core.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class ResultsView:
+    """The tables `summary`, `curves`, `estimates` and `world`, with statistics of them."""
+
+    def __init__(self, tables: Tables, describe: Callable[[], Manifest], folder: Path | None = None) -> None:
+        self.tables = tables
+        self.folder = folder
+        self._describe = describe
+
+    @property
+    def summary(self) -> "DataFrame":
+        """One row for each sweep point, replication, agent and learner."""
+        return self.tables.summary
+
+    @property
+    def curves(self) -> "DataFrame":
+        """The running totals at a bounded number of rounds."""
+        return self.tables.curves
+
+    @property
+    def estimates(self) -> "DataFrame":
+        """Each learner's last estimate beside the truth, a row for each coordinate."""
+        return self.tables.estimates
+
+    @property
+    def world(self) -> "DataFrame":
+        """What the world recorded: a bounded time series for each quantity and item."""
+        return self.tables.world
+
+    @cached_property
+    def study(self) -> Manifest:
+        """What study.json holds: the resolved scenario, the versions and the hashes of the input"""
+        return self._describe()
+
+    @property
+    def swept(self) -> list[str]:
+        """The columns of the swept keys."""
+        return list(self.tables.columns.values())
+
+    def at(self, *points: int) -> Self:
+        """The results of some sweep points, by their places in the sweep, counted from 0."""
+        entries = self.study["points"]
+        for point in points:
+            if not isinstance(point, int) or not -len(entries) <= point < len(entries):
+                raise InputError(f"there is no sweep point {point!r}; they run from 0 to {len(entries) - 1}")
+        manifest = self.study | {"points": [entries[point] for point in points]}
+        return type(self)(Selection(self.tables, list(points)), lambda: manifest, self.folder)
+
+    def table(self, *columns: str) -> "DataFrame":
+        """For each sweep point and learner: each column's mean, and half the width of its 95% interval."""
+        from sim.analysis.statistics import means
+
+        return means(self.summary, self.swept, columns)
+
+    def differences(self, column: str = "shortfall", baseline: str | None = None) -> "DataFrame":
+        """Each learner minus the baseline, paired by replication. By default that is each point's best."""
+        from sim.analysis.statistics import paired_differences
+
+        return paired_differences(self.summary, self.swept, column, baseline)
+
+    def _repr_html_(self) -> str:
+        return self.table().to_html(index=False, na_rep="", float_format="{:.4g}".format)
+
+    def __repr__(self) -> str:
+        return self.table().to_string(index=False, na_rep="", float_format="{:.4g}".format)
