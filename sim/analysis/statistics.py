@@ -24,17 +24,16 @@ def is_sound(summary: pd.DataFrame) -> pd.Series:
     return summary["status"].isin(["done", "running"])
 
 
-def caveat_shares(summary: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
-    """For each sweep point and learner, the share of its rounds under each caveat that arose at all."""
+def _with_caveats(table: pd.DataFrame, summary: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
+    """Add each row's share of rounds under each caveat that arose at all."""
     keys, rows = [*swept, "learner"], summary[is_sound(summary)]
     found = [name for name in CAVEATS if name in rows and rows[name].any()]
+    if not found or table.empty:
+        return table
     sums = grouped(rows, keys)[["rounds", *found]].sum().astype(float)
-    return sums[found].div(sums["rounds"], axis=0).add_suffix("_share").reset_index()
-
-
-def _with_caveats(table: pd.DataFrame, summary: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
-    shares, keys = caveat_shares(summary, swept), [*swept, "learner"]
-    return table.merge(shares, "left", keys) if len(table) and shares.shape[1] > len(keys) else table
+    return table.merge(
+        sums[found].div(sums["rounds"], axis=0).add_suffix("_share").reset_index(), "left", keys
+    )
 
 
 def grouped(table: pd.DataFrame, keys: Sequence[str]) -> "pd.api.typing.DataFrameGroupBy":

@@ -155,11 +155,13 @@ def has_no_state(subject: Subject) -> None:
     """If it is called stateless, no round changes what a later one is offered"""
     world, objectives = subject.make(), subject.usual.objectives
     if not world.stateless or isinstance(world, AdaptiveWorld):
-        raise ExemptError("it is called once a round, in clock order")
+        return
 
     def offers(agent: str, of: World) -> Matrix:
         count = min(ROUNDS, of.length or ROUNDS)
-        sets = of.action_sets(Visit(0, count, Streams("contract", agent), agent, np.linspace(1, count, count)))
+        sets = of.action_sets(
+            Visit(0, count, Streams("contract", agent), agent, np.linspace(1, count, count))
+        )
         return np.array([sets.solve(objective[None], sets.rounds) for objective in objectives])
 
     advice = "Remove `stateless = True`"

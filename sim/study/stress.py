@@ -2,18 +2,48 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from sim.analysis.stress import LADDERS, sets_behaviour
+from sim.analysis.results import Results
+from sim.analysis.stress import LADDERS, sets_behaviour, stress_tests
 from sim.core.errors import InputError, did_you_mean
 from sim.engine.plan import Plan
 from sim.scenario.document import Document
-from sim.scenario.load import resolved
+from sim.scenario.load import Source, resolved
 from sim.scenario.overrides import with_value
 from sim.scenario.sweep import point_at, values_at_each_point, without_sweep
-from sim.study.study import Study
+from sim.study.run import conduct, executor_for
+from sim.study.study import Study, document_of
 
 FEWEST_REPLICATIONS = 3
+
+
+class StressResults(Results):
+    """The results of a stress test."""
+
+    @property
+    def verdict(self) -> str:
+        """Which learner to use, and where it breaks, for each point of the scenario's own sweep."""
+        return "\n\n".join(
+            "\n".join(filter(None, [test.case, *test.verdict()])) for test in stress_tests(self)
+        )
+
+
+def stress(
+    source: Source,
+    *,
+    levels: Mapping[str, Sequence[float]] | None = None,
+    out: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    jobs: int = 1,
+    client: Any = None,
+    scheduler: str | None = None,
+) -> StressResults:
+    """Run a scenario under ever worse agents. `levels` maps behaviours to levels; the rest is as in `run`."""
+    executor = executor_for(jobs, client or scheduler)
+    results = conduct(stress_study(document_of(source, overrides), levels), executor, out)
+    return StressResults(results.tables, lambda: results.study, results.folder)
 
 
 def stress_study(document: Document, levels: Mapping[str, Sequence[float]] | None = None) -> Study:

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sim.analysis.comparison import comparison
 from sim.analysis.figures.catalogue import FIGURES, figure_of
 from sim.analysis.figures.style import NothingToDrawError, spread
-from sim.analysis.results import Results
+from sim.analysis.results import Results, load
 from sim.analysis.stress import stress_tests
 from sim.analysis.view import ResultsView
 from sim.core.errors import RunError
@@ -151,6 +151,11 @@ class Report:
         with replacing(self.folder / name) as file:
             file.write(content)
         return self.folder / name
+
+
+def report(folder: str | Path) -> Path:
+    """Write report.html in a results folder, with its figures and LaTeX tables. Returns the page's path."""
+    return Report(load(folder), Path(folder).expanduser()).write()
 
 
 def _templates() -> Environment:

@@ -6,7 +6,6 @@ from typer import Argument
 
 def report(folder: Annotated[Path, Argument(metavar="DIR", help="The results of a run.")]) -> None:
     """Write DIR/report.html, with its figures as PDF and PNG and its table as LaTeX."""
-    from sim.analysis.results import load
-    from sim.ui.report import Report
+    from sim.ui.report import report as write_report
 
-    print(Report(load(folder), folder.expanduser()).write())
+    print(write_report(folder))
