@@ -1,6 +1,8 @@
 """Imports point one way. docs/architecture.md draws the layers."""
 
 import ast
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1] / "sim"
@@ -46,3 +48,30 @@ def test_imports_point_down():
 
 def test_only_the_engine_knows_simpy():
     assert {part for _, part, name in imports() if name.startswith("simpy")} == {"engine"}
+
+
+def module_of(name):
+    """The file that holds a module or, failing that, the one that it is a name in."""
+    path = PACKAGE.parent.joinpath(*name.split("."))
+    found = [each for each in (path.with_suffix(".py"), path / "__init__.py") if each.exists()]
+    return found[0] if found and found[0].name in {each.name for each in found[0].parent.iterdir()} else None
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    order, exempt = TopologicalSorter(), PACKAGE / "learners" / "storage.py"
+    for path, _, name in imports():
+        if name.startswith("sim.") and path != exempt:
+            order.add(path, module_of(name) or module_of(name.rpartition(".")[0]))
+    assert len(list(order.static_order())) > 100
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(
+        node.name
+        for path in PACKAGE.rglob("*.py")
+        if path.parent.name != "bayes"
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ClassDef) and node.name not in ("Params", "Changes", "Section")
+    )
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []

@@ -12,7 +12,7 @@ from sim.analysis.comparison import caveats_in
 from sim.analysis.statistics import by_replication
 from sim.analysis.view import ResultsView
 from sim.core.wording import TextTable, number, percent, with_margin
-from sim.metrics.columns import ranked
+from sim.metrics.columns import CAVEATS, ranked
 from sim.metrics.intervals import margin
 from sim.scenario.sweep import describe, label_of
 
@@ -130,6 +130,8 @@ class Stress:
         asked = sum(point["replications"] for point in self.results.study["points"])
         if len(runs) < asked:
             notes.append(f"This is provisional: only {len(runs):,} of {asked:,} runs have finished.")
+        for name in caveats_in(self.table)[0]:
+            notes.append(f"Up to {percent(self.table[f'{name}_share'].max())} of rounds {CAVEATS[name]}.")
         if runs.shape[1] < 2:
             return [*(f"Only {name} ran, so there is no other to compare." for name in runs), *notes]
         if not runs.to_numpy().any():

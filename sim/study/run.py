@@ -43,7 +43,7 @@ def run(
     in `jobs` local processes, or on the workers of a Dask `client` or `scheduler` address.
     """
     executor = executor_for(jobs, client or scheduler)
-    return conduct(Study(document_of(source, overrides)), executor, out)
+    return conduct(Study(document_of(source, overrides)).warned(), executor, out)
 
 
 def executor_for(jobs: int, cluster: Any = None) -> Executor:

@@ -23,7 +23,7 @@ class Simulation:
     ) -> None:
         if not isinstance(replication, int) or replication < 0:
             raise InputError(f"replication must be a whole number, 0 or more, not {replication!r}")
-        self._study = Study(document_of(source, overrides))
+        self._study = Study(document_of(source, overrides)).warned()
         if len(self._study.points) > 1:
             raise InputError("a simulation is one run, but this is a sweep; add overrides={'sweep': None}")
         self._engine = self._study.simulation(Run(0, replication))

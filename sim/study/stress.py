@@ -42,7 +42,7 @@ def stress(
 ) -> StressResults:
     """Run a scenario under ever worse agents. `levels` maps behaviours to levels; the rest is as in `run`."""
     executor = executor_for(jobs, client or scheduler)
-    results = conduct(stress_study(document_of(source, overrides), levels), executor, out)
+    results = conduct(stress_study(document_of(source, overrides), levels).warned(), executor, out)
     return StressResults(results.tables, lambda: results.study, results.folder)
 
 

@@ -1,9 +1,10 @@
 """A study: the runs that a scenario asks for, all checked before the first begins."""
 
+import warnings
 from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from sim.engine.engine import Engine
 from sim.scenario.document import Document
@@ -35,6 +36,7 @@ class Study:
         self.rows: list[tuple[list[str], list[str]]] = []  # Each point's agents and learners.
         self.kinds: set[type] = set()  # The classes that its runs use.
         self._first: Engine | None = None
+        self._too_late: dict[str, None] = {}
         self.notes = list(
             dict.fromkeys(note for index in range(len(self.points)) for note in self._plan(index))
         )
@@ -59,7 +61,14 @@ class Study:
         self.rows.append(([agent.name for agent in plan.agents], [learner.name for learner in plan.learners]))
         self.kinds |= {type(plan.world), *(learner.method for learner in plan.learners)}
         self.kinds |= {agent.behaviour[0] for agent in plan.agents}
+        self._too_late |= dict.fromkeys(plan.too_late)
         return plan.notes
+
+    def warned(self) -> Self:
+        """For callers in Python, who see no notes: a warning of each thing that will not happen."""
+        for note in self._too_late:
+            warnings.warn(note, stacklevel=3)
+        return self
 
     def simulation(self, run: Run) -> Engine:
         if run == (0, 0) and self._first:

@@ -92,6 +92,12 @@ FAULTS = [
     (WORLD, "c > 0", "c < 0", "It must maximize"),
     (WORLD, "rng.random", "np.random.random", "two runs differ"),
     (WORLD, "self.top = top", "Box.top = top", "its own copy"),
+    (
+        WORLD,
+        "rng):\n        return Box(rng.random(3))",
+        "rng):\n        self.x = (self.x + rng.random(3)) / 2; return Box(self.x)\n    stateless, x = 1, 0",
+        "Remove `stateless = True`",
+    ),
     (WORLD, "c > 0", "c > 0.01", "argmax(c/1024)"),
     (
         WORLD,
