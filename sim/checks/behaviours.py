@@ -15,7 +15,7 @@ _OPTIONS = np.random.default_rng(0).standard_normal((240, 5, 4))
 
 
 @dataclass(frozen=True)
-class Subject:
+class BehaviourSubject:
     kind: type[Behaviour]
     params: Any
 
@@ -57,17 +57,17 @@ class _Costs(ActionSets):
         return self.inner.scan(query, start, stop)
 
 
-def feasible(subject: Subject) -> None:
+def feasible(subject: BehaviourSubject) -> None:
     """Every action is in the set"""
     subject.choices()
 
 
-def positive_costs(subject: Subject) -> None:
+def positive_costs(subject: BehaviourSubject) -> None:
     """Where objectives are costs, it never asks the oracle about a negative one"""
     subject.choices(positive=True)
 
 
-def seeds_repeat(subject: Subject) -> None:
+def seeds_repeat(subject: BehaviourSubject) -> None:
     """The same seed gives the same choices, in blocks of any size"""
     whole = subject.choices()
     require(
@@ -81,7 +81,7 @@ def seeds_repeat(subject: Subject) -> None:
         )
 
 
-def degenerate_sets(subject: Subject) -> None:
+def degenerate_sets(subject: BehaviourSubject) -> None:
     """It copes with degenerate sets"""
     for dim in (3, 1):
         for name, options in degenerate_options(dim, 120).items():

@@ -17,10 +17,10 @@ from sim.core.params import problems
 from sim.learners.base import LEARNERS
 from sim.worlds.base import WORLDS
 
-_CONTRACTS: dict[Registry[Any], Any] = {
-    LEARNERS: learners,
-    BEHAVIOURS: behaviours,
-    WORLDS: worlds,
+_CONTRACTS: dict[Registry[Any], tuple[Any, Any]] = {
+    LEARNERS: (learners.Subject, learners.CLAUSES),
+    BEHAVIOURS: (behaviours.BehaviourSubject, behaviours.CLAUSES),
+    WORLDS: (worlds.WorldSubject, worlds.CLAUSES),
 }
 
 
@@ -42,8 +42,9 @@ class Contract:
         except ValidationError as error:
             details = "; ".join(": ".join([*map(str, place), message]) for place, message in problems(error))
             raise InputError(f"{found.__name__}: {details}. Give its keys with --set KEY=VALUE") from None
-        self.subject = _CONTRACTS[registry].Subject(found, params)
-        self.clauses: tuple[Callable[[Any], None], ...] = _CONTRACTS[registry].CLAUSES
+        subject, clauses = _CONTRACTS[registry]
+        self.subject = subject(found, params)
+        self.clauses: tuple[Callable[[Any], None], ...] = clauses
 
     def findings(self) -> Iterator[Finding]:
         """One for each clause. Where the same cause breaks several, only the first tells it."""

@@ -40,7 +40,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Subject:
+class WorldSubject:
     kind: type[World]
     params: Any
 
@@ -96,7 +96,7 @@ def _blocks(world: World, objectives: Matrix, size: int) -> Iterator[tuple[int, 
         first += visit.count
 
 
-def describes_itself(subject: Subject) -> None:
+def describes_itself(subject: WorldSubject) -> None:
     """Its names, units, prior and objectives fit its dimension and its domain"""
     world = subject.make()
     require(world.dim >= 1, "dim must be at least 1")
@@ -119,7 +119,7 @@ def describes_itself(subject: Subject) -> None:
         )
 
 
-def maximizes(subject: Subject) -> None:
+def maximizes(subject: WorldSubject) -> None:
     """argmax is finite, and no other answer from the same set beats it"""
     survey = subject.usual
     require(np.isfinite(survey.answers).all(), "an answer holds NaN or infinity")
@@ -133,7 +133,7 @@ def maximizes(subject: Subject) -> None:
         )
 
 
-def seeds_repeat(subject: Subject) -> None:
+def seeds_repeat(subject: WorldSubject) -> None:
     """The same seed gives the same sets, and a set stays as it was made"""
     answers = subject.usual.answers
     require(
@@ -151,7 +151,7 @@ def seeds_repeat(subject: Subject) -> None:
         )
 
 
-def has_no_state(subject: Subject) -> None:
+def has_no_state(subject: WorldSubject) -> None:
     """If it is called stateless, no round changes what a later one is offered"""
     world, objectives = subject.make(), subject.usual.objectives
     if not world.stateless or isinstance(world, AdaptiveWorld):
@@ -176,7 +176,7 @@ def has_no_state(subject: Subject) -> None:
     )
 
 
-def forgets_questions(subject: Subject) -> None:
+def forgets_questions(subject: WorldSubject) -> None:
     """An answer depends neither on earlier questions nor on the objective's length"""
     answers = subject.usual.answers
     if not np.array_equal(answers, subject.survey().answers):
@@ -190,7 +190,7 @@ def forgets_questions(subject: Subject) -> None:
     )
 
 
-def honest_claims(subject: Subject) -> None:
+def honest_claims(subject: WorldSubject) -> None:
     """Its diameter, blind spots, and forced and unserved rounds agree with its sets"""
     survey = subject.usual
     world, steps = survey.world, survey.steps

@@ -161,7 +161,7 @@ class LogShare(float):
         return share
 
 
-class _Arguments(Params):
+class _ConeArguments(Params):
     dim: Dimension
     method: Literal["estimate", "sample"]
     domain: AnyDomain
@@ -181,7 +181,7 @@ def cone_volume(
     if they leave no interior. The result is a float, which also has `error`, `kind` and `empty_round`.
     """
     try:
-        given = _Arguments.model_validate(
+        given = _ConeArguments.model_validate(
             {"dim": dim, "method": method, "domain": domain or "ball", "seed": seed}
         )
     except ValidationError as error:
