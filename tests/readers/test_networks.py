@@ -95,7 +95,7 @@ def test_older_tntp_headers(tmp_path):
         ("a.tntp", "1 2 3 4 ;\n1 2 4 ;", "line 2: found 3 fields"),
         ("a.csv", "1,2,3\n2,3,4", "expected a header with a column called from"),
         ("a.csv", "from,to\n1,2\n3,", "line 3, column 'to': the cell is empty"),
-        ("a.graphml", "<graphml>\n<graph>", "cannot be read as GraphML.*line 2"),
+        ("a.graphml", "<graphml>\n<key>", "cannot be read as GraphML.*line 2"),
     ],
 )
 def test_faults(tmp_path, name, text, message):

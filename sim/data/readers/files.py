@@ -2,10 +2,15 @@
 
 import gzip
 import zlib
+from collections.abc import Callable
+from functools import lru_cache, wraps
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from sim.core import limits
 from sim.core.errors import InputError
+
+Reader = TypeVar("Reader", bound=Callable[..., Any])
 
 LARGEST = 1e100  # Of the numbers in a file. Their squares can still be added.
 
@@ -46,3 +51,9 @@ def stamp_of(path: Path) -> tuple[int, int, int]:
     """Changes whenever the file does. Put it in the key of anything cached from the file."""
     status = path.stat()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def read_once(read: Reader) -> Reader:
+    """Remember what a function makes of a file, its first argument, so that a study's runs share it."""
+    remembered = lru_cache(maxsize=4)(lambda stamp, *arguments: read(*arguments))
+    return cast(Reader, wraps(read)(lambda path, *others: remembered(stamp_of(path), path, *others)))

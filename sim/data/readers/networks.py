@@ -1,8 +1,8 @@
 """Road networks, their trips and their nodes' positions: from TNTP, from GraphML, or from tables."""
 
-import io
-import warnings
-from math import isnan
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +11,17 @@ import numpy as np
 
 from sim.core.errors import InputError
 from sim.data.readers import tntp
-from sim.data.readers.files import kind_of, read_bytes, read_text
+from sim.data.readers.directions import Link, directed_links
+from sim.data.readers.files import kind_of, read_text
+from sim.data.readers.graphml import read_graphml
 
 if TYPE_CHECKING:
     from sim.data.readers.tables import Table
 
-TAILS = ("from", "source", "tail", "u", "init_node", "from_node", "from_node_id", "origin", "start")
-HEADS = ("to", "target", "head", "v", "term_node", "to_node", "to_node_id", "destination", "end")
+TAILS = ("from", "source", "tail", "u", "init_node", "from_node", "from_node_id", "a_node", "origin", "start")
+HEADS = ("to", "target", "head", "v", "term_node", "to_node", "to_node_id", "b_node", "destination", "end")
 DEMANDS = ("demand", "trips", "flow", "volume", "count")
+_ABOUT_DEMAND = re.compile(rf"(?<![a-z])({'|'.join(DEMANDS)}|weight)s?(?![a-z])", re.IGNORECASE)
 NODES = ("node", "node_id", "id", "osmid", "name")
 EASTINGS = ("x", "x_coord", "lon", "longitude")
 NORTHINGS = ("y", "y_coord", "lat", "latitude")
@@ -39,11 +42,12 @@ def read_network(path: str | Path) -> nx.MultiDiGraph:
     """
     path = Path(path).expanduser()
     if kind_of(path) in (".graphml", ".xml"):
-        return _from_graphml(path)
+        graph = read_graphml(path)
+        return nx.relabel_nodes(graph, dict(zip(graph, _ids(list(graph)), strict=True)))
     return tntp.read_links(path) if _is_tntp(path) else _from_table(path)
 
 
-def _nodes(names: list[str]) -> list[Any]:
+def _ids(names: list[str]) -> list[Any]:
     """Integers, unless that would change how one is written, as it would 010."""
     try:
         numbers = [int(name) for name in names]
@@ -52,82 +56,85 @@ def _nodes(names: list[str]) -> list[Any]:
     return numbers if list(map(str, numbers)) == names else names
 
 
-def _from_graphml(path: Path) -> nx.MultiDiGraph:
-    data = read_bytes(path)
-    tntp.require_size(path, data.count(b"<edge "))
-    try:
-        with warnings.catch_warnings(action="ignore"):  # About keys with no type, which are read as text.
-            graph = nx.read_graphml(io.BytesIO(data), force_multigraph=True)
-    except Exception as error:  # NetworkX lets whatever a damaged file causes come through.
-        raise InputError(f"{path}: cannot be read as GraphML: {error}") from None
-    for kind, items in (("node", graph.nodes(data=True)), ("edge", graph.edges(data=True))):
-        for *_, attributes in items:
-            given = graph.graph.get(f"{kind}_default", {}) | attributes
-            attributes.update({key: _typed(value) for key, value in given.items()})
-    return nx.relabel_nodes(graph, dict(zip(graph, _nodes(list(graph)), strict=True)))
-
-
-def _typed(value: Any) -> Any:
-    """OSMnx writes every attribute as text. Lists, as in `lanes` of a merged street, stay text."""
-    if not isinstance(value, str):
-        return value
-    if value in ("True", "False"):
-        return value == "True"
-    try:
-        return int(value) if value.isdecimal() else float(value)
-    except ValueError:
-        return value
-
-
-def _columns(path: Path, *choices: tuple[str, ...], also: tuple[str, ...] = ()) -> tuple["Table", list[str]]:
-    """A table that has a full column by one of the names in each of `choices`."""
-    from sim.data.readers.tables import read_table
-
-    table, found = read_table(path, sum(choices, also)), []
-    for names in choices:
+def _filled(table: "Table", *choices: Sequence[str]) -> list[str]:
+    """A full column by one of the names in each of `choices`. Names that belong together come first."""
+    matching = [names for names in zip(*choices, strict=False) if all(map(table.first_of, names))]
+    found = []
+    for names in [[name] for name in matching[0]] if matching else choices:
         if not (column := table.first_of(*names)):
             raise InputError(
-                f"{path}: expected a header with a column called {', '.join(names[:-1])} or {names[-1]}, "
-                f"and found {', '.join(table.header):.200}"
+                f"{table.source}: expected a header with a column called {', '.join(names[:-1])} or "
+                f"{names[-1]}, and found {', '.join(table.header):.200}"
             )
         if "" in (words := table.words(column)):
             raise table.error(words.index(""), column, "the cell is empty")
         found.append(column)
-    return table, found
+    return found
+
+
+def _table(path: Path, wanted: Sequence[str]) -> "Table":
+    from sim.data.readers.tables import read_table
+
+    return read_table(path, wanted)
 
 
 def _from_table(path: Path) -> nx.MultiDiGraph:
-    from sim.data.readers.sheets import folded
-
-    table, (tail, head) = _columns(path, TAILS, HEADS)
+    table = _table(path, TAILS + HEADS)
+    tail, head = _filled(table, TAILS, HEADS)
     if tail == "origin" and table.first_of(*DEMANDS):
         raise InputError(f"{path}: this looks like a trips file. Give it as `trips`, beside its network")
     tntp.require_size(path, len(table))
-    graph = nx.MultiDiGraph(unreadable={})
-    links: list[dict[str, Any]] = [{"source_line": line} for line in table.lines.tolist()]
-    for column in table.header:
-        if (name := folded(column)) in ("", tail, head):
-            continue
-        try:
-            values = [None if isnan(value) else value for value in table.numbers(column, True).tolist()]
-        except InputError as error:  # Street names are fine, until someone asks for them as costs.
-            graph.graph["unreadable"][name] = str(error)
-            values = [word or None for word in table.words(column)]
-        for link, value in zip(links, values, strict=True):
-            if value is not None:
-                link[name] = value
-    ends = _nodes(table.words(tail) + table.words(head))
-    graph.add_edges_from(zip(ends[: len(table)], ends[len(table) :], links, strict=True))
+    graph = nx.MultiDiGraph(columns=[], unreadable={})
+    links = _attributes(table, (tail, head), **graph.graph)
+    nodes = _ids(table.words(tail) + table.words(head))
+    ends = list(zip(nodes[: len(table)], nodes[len(table) :], strict=True))
+    keys = _ids(table.words(*_filled(table, ["key"]))) if table.first_of("key") else [None] * len(table)
+    for row, back, attributes in directed_links(table, ends, links):
+        link, key = ends[row][:: -1 if back else 1], keys[row]
+        if key is not None and graph.has_edge(*link, key):
+            if not back:
+                raise table.error(row, "key", f"two links from {link[0]} to {link[1]} have the key {key}")
+            key = None
+        graph.edges[*link, graph.add_edge(*link, key)].update(attributes)
     return graph
+
+
+def _attributes(
+    table: "Table", ends: tuple[str, str], columns: list[str], unreadable: dict[str, str]
+) -> list[Link]:
+    """What the other columns hold in each row. Notes their names, and why some are not numbers."""
+    from sim.data.readers.sheets import folded
+
+    links: list[Link] = [{"source_line": line} for line in table.lines.tolist()]
+    names = Counter(map(folded, table.header))
+    for column in table.header:
+        if (name := folded(column)) in ("", *ends):
+            continue
+        columns.append(name := name if names[name] == 1 else column)
+        values: list[Any] = [""] * len(table)
+        try:
+            values = table.words(column)
+            numbers = table.numbers(column, True).tolist()
+        except InputError as error:  # Street names are fine, until someone asks for them as costs.
+            unreadable[name] = str(error)
+        else:  # Whole numbers may be ids, which must keep every digit.
+            values = _ids(values) if all(map(str.isdecimal, values)) else numbers
+        for link, value in zip(links, values, strict=True):
+            if value != "" and value == value:  # NaN is an empty cell.
+                link[name] = value
+    return links
 
 
 def read_trips(path: Path) -> list[tuple[Any, Any, float]]:
     """Each origin, destination and demand. A table with no column of demand has one trip to a row."""
     if _is_tntp(path):
         return tntp.read_trips(path)
-    table, ends = _columns(path, ("origin", *TAILS[:-2]), ("destination", *HEADS[:-2]), also=DEMANDS)
+    table = _table(path, TAILS + HEADS + DEMANDS)
+    ends = _filled(table, ("origin", *TAILS[:-2]), ("destination", *HEADS[:-2]))
     column = table.first_of(*DEMANDS)
-    if column is None and len(list(filter(None, table.header))) == 3:
+    if column is None and (
+        len(list(filter(None, table.header))) == 3 or _ABOUT_DEMAND.search("\n".join(table.header))
+    ):
         raise InputError(f"{path}: call the column of demand {', '.join(DEMANDS[:-1])} or {DEMANDS[-1]}")
     demands = table.numbers(column) if column else np.ones(len(table))
     if (wrong := ~(demands >= 0)).any():
@@ -137,8 +144,25 @@ def read_trips(path: Path) -> list[tuple[Any, Any, float]]:
 
 def read_nodes(path: Path) -> dict[Any, tuple[float, float]]:
     """The x and y of each node."""
-    if kind_of(path) in (".tntp", ".txt"):
-        return tntp.read_nodes(path)
-    table, (node, x, y) = _columns(path, NODES, EASTINGS, NORTHINGS)
+    places: dict[Any, tuple[float, float]] = {}
+    for line, node, place in tntp.read_nodes(path) if _is_tntp_nodes(path) else _nodes_in_table(path):
+        if not np.array_equal(places.setdefault(node, place), place, equal_nan=True):
+            raise InputError(f"{path}, line {line}: node {node} is listed above, in another place")
+    return places
+
+
+def _is_tntp_nodes(path: Path) -> bool:
+    """Older copies end in .txt, as tables may. Their rows end in a semicolon, or they name no x."""
+    if kind_of(path) != ".txt":
+        return kind_of(path) == ".tntp"
+    top = read_text(path)[:4096].lower()
+    return bool(re.search(r"^[^;\n]*;[ \t]*$", top, re.M)) or set(EASTINGS).isdisjoint(
+        re.findall(r"\w+", top)
+    )
+
+
+def _nodes_in_table(path: Path) -> Iterable[tuple[int, Any, tuple[float, float]]]:
+    table = _table(path, NODES + EASTINGS + NORTHINGS)
+    node, x, y = _filled(table, NODES) + _filled(table, EASTINGS, NORTHINGS)
     points = zip(table.numbers(x).tolist(), table.numbers(y).tolist(), strict=True)
-    return dict(zip(_nodes(table.words(node)), points, strict=True))
+    return zip(table.lines.tolist(), _ids(table.words(node)), points, strict=True)

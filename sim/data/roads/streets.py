@@ -1,7 +1,8 @@
 """A road network as a world uses it: what is hidden on its links, and what routes can reveal of that."""
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from scipy import sparse
 from sim.core import limits
 from sim.core.arrays import Flags, Indices, Vector
 from sim.core.errors import InputError, did_you_mean
-from sim.data.readers.files import LARGEST, stamp_of
+from sim.data.readers.files import LARGEST, read_once
 from sim.data.readers.networks import read_network, read_nodes
 from sim.data.roads.generated import generate
 from sim.data.roads.keys import Generator, NetworkChanges, StreetKeys
@@ -41,9 +42,10 @@ class Streets:
                 f"{source}: above {limits.DIMENSION:,} links, give `features` in place of a cost for each"
             )
         self.attributes = [attributes for *_, attributes in graph.edges(data=True)]
-        self.known = {str(key).casefold(): key for attributes in self.attributes for key in attributes}
+        self.known = dict.fromkeys(chain(graph.graph.get("columns", ()), *self.attributes))
         self.known.pop("source_line", None)
-        cost = cost or next((name for name in USUAL_COSTS if name in self.known), None)
+        present = {str(key).casefold() for key in self.known}
+        cost = cost or next((name for name in USUAL_COSTS if name in present), None)
         columns = [self._column(name) for name in features or ([cost] if cost else [])]
         values = np.column_stack(columns or [np.zeros(len(self.links))])
         self.impassable: Flags = np.isinf(values.max(axis=1))
@@ -56,11 +58,12 @@ class Streets:
         self.by_name = {str(node): node for node in graph}
 
     def _column(self, name: str) -> Vector:
-        if name.casefold() not in self.known:
-            raise InputError(
-                f"{self.source}: no link has a '{name}'. {did_you_mean(name, self.known.values())}"
-            )
-        key = self.known[name.casefold()]
+        alike = [key for key in self.known if str(key).casefold() == name.casefold()]
+        if not alike:
+            raise InputError(f"{self.source}: no link has a '{name}'. {did_you_mean(name, self.known)}")
+        if len(alike) > 1 and name not in alike:
+            raise InputError(f"{self.source}: '{name}' may mean '{alike[0]}' or '{alike[1]}'")
+        key = name if name in alike else alike[0]
         if complaint := self.graph.graph.get("unreadable", {}).get(key):
             raise InputError(complaint)
         return np.array([self._number(link, key) for link in range(len(self.links))])
@@ -108,6 +111,12 @@ class Streets:
                 news.append(f"{', '.join(map(self.link_name, links))} {verb}")
         return "; ".join(news)
 
+    def zones(self) -> Indices:
+        """Where trips start and end unless they are listed: at the zones or, with none, at any node."""
+        marked = np.array([flag is True for _, flag in self.graph.nodes(data="zone")])
+        (zones,) = (marked if marked.any() else ~self.roads.crossable).nonzero()
+        return zones if len(zones) > 1 else np.arange(len(marked))
+
     def open_roads(self, closed: Flags) -> Roads:
         return self.roads.without(closed | self.impassable)
 
@@ -128,16 +137,16 @@ class Streets:
         """The ends of each link, from a file of `nodes` or else from the nodes' own x and y."""
         nowhere = (np.nan, np.nan)
         own = {
-            node: (at["x"], at["y"]) for node, at in self.graph.nodes(data=True) if {"x", "y"} <= at.keys()
+            str(node): (at["x"], at["y"]) for node, at in self.graph.nodes.items() if {"x", "y"} <= at.keys()
         }
-        if self.features or not (known := read_nodes(nodes) if nodes else own):
+        if self.features or not (known := _places_in(nodes) if nodes else own):
             return {}
-        missing = [node for node in self.graph if node not in known]
+        missing = [node for node in self.graph if str(node) not in known]
         if nodes and 2 * len(missing) > len(self.graph):  # It is another network's file.
             raise InputError(
                 f"{nodes}: {len(missing):,} nodes of {self.source} are missing, such as {missing[0]}"
             )
-        points = np.array([known.get(node, nowhere) for node in self.graph], dtype=float)
+        points = np.array([known.get(str(node), nowhere) for node in self.graph], dtype=float)
         return dict(zip(("x0", "y0", "x1", "y1"), points[self.roads.ends].reshape(-1, 4).T, strict=True))
 
     def blind_spots(self, origins: Indices, destinations: Indices) -> BlindSpots:
@@ -205,15 +214,17 @@ def _two_way(links: list[tuple[Any, ...]]) -> list[tuple[int, int]]:
 def streets_of(keys: StreetKeys, rng: np.random.Generator) -> Streets:
     reading = (keys.cost, tuple(keys.features), keys.missing == "close")
     if keys.file:
-        return _from_file(keys.file, stamp_of(keys.file), *reading)
+        return _from_file(keys.file, *reading)
     if keys.graph is not None:
         return Streets(keys.graph, "the graph", *reading)
     return Streets(generate(keys.generator or Generator(), rng), "the generated network", *reading)
 
 
-@lru_cache(maxsize=4)
-def _from_file(
-    path: Path, stamp: object, cost: str | None, features: tuple[str, ...], skip_missing: bool
-) -> Streets:
-    """A study reads each file once, not once a run."""
+@read_once
+def _from_file(path: Path, cost: str | None, features: tuple[str, ...], skip_missing: bool) -> Streets:
     return Streets(read_network(path), str(path), cost, features, skip_missing)
+
+
+@read_once
+def _places_in(path: Path) -> dict[str, tuple[float, float]]:
+    return {str(node): place for node, place in read_nodes(path).items()}

@@ -1,4 +1,4 @@
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.core.arrays import Indices, Vector
 from sim.core.errors import InputError
-from sim.data.readers.files import stamp_of
+from sim.data.readers.files import read_once
 from sim.data.roads.keys import NetworkChanges
 from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.domains import Box
@@ -40,12 +40,11 @@ class Network(BlockWorld):
         self._places = self.streets.places(self.params.nodes)
         trips = self.params.trips
         if isinstance(trips, Path):
-            self.trips, self.demand = _trips_in_file(self.streets, trips, stamp_of(trips))
+            self.trips, self.demand = _trips_in_file(trips, self.streets)
         elif trips:
             self.trips, self.demand = _trips(self.streets, trips, "trips")
         else:
-            (zones,) = (~self.roads.crossable).nonzero()
-            self.zones = zones if len(zones) > 1 else np.arange(len(self.roads.nodes))
+            self.zones = self.streets.zones()
 
     def foresee(self, changes: NetworkChanges) -> None:
         self.streets.apply(changes, self.closed.copy())
@@ -92,8 +91,8 @@ def _trips(streets: "Streets", listed: list[tuple[Any, Any, float]], source: str
     return np.array(ends, np.int64), np.cumsum([float(trip[2]) for trip in going])
 
 
-@lru_cache(maxsize=4)
-def _trips_in_file(streets: "Streets", path: Path, stamp: object) -> tuple[Indices, Vector]:
+@read_once
+def _trips_in_file(path: Path, streets: "Streets") -> tuple[Indices, Vector]:
     from sim.data.readers.networks import read_trips
 
     return _trips(streets, read_trips(path), str(path))
