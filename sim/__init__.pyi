@@ -5,6 +5,7 @@ from .analysis.results import load as load
 from .behaviours.base import Behaviour as Behaviour
 from .core.errors import InputError as InputError
 from .core.errors import RunError as RunError
+from .core.params import InputFile as InputFile
 from .data.readers.networks import read_network as read_network
 from .geometry.domains import Ball as Ball
 from .geometry.domains import Box as Box

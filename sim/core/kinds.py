@@ -37,9 +37,14 @@ class Registry(Generic[Base]):
             importlib.import_module(f"{self._package}.{module.name}")
         return dict(sorted(self._kinds.items()))
 
-    def require(self, name: str) -> None:
+    def name_of(self, kind: str | type) -> str | None:
+        """The name of a built-in kind that is given as its class, or in any letter case."""
+        wanted = kind.lower() if isinstance(kind, str) else kind
+        return next((name for name, each in self.built_in.items() if wanted in (name, each)), None)
+
+    def require(self, name: str | type) -> None:
         """Check that a kind exists, without running anyone's code."""
-        if name in self.built_in or plugins.is_file_kind(name):
+        if isinstance(name, type) or name in self.built_in or plugins.is_file_kind(name):
             return
         installed = plugins.installed(self.noun)
         if name not in installed:

@@ -74,7 +74,7 @@ def _put(holder: Any, place: Place, value: Any, within: str = "") -> Any:
     if not place:
         return value
     step, rest = place[0], place[1:]
-    if within in _LISTS and isinstance(holder, str | Mapping):
+    if within in _LISTS and isinstance(holder, str | type | Mapping):
         holder = [holder]
     if within == "agents" and holder is None:
         holder = [{"name": "agent"}] if step == "agent" else [{}]
@@ -90,7 +90,7 @@ def _put(holder: Any, place: Place, value: Any, within: str = "") -> Any:
         ]
         return items
     keys = dict(holder) if isinstance(holder, Mapping) else {}
-    if isinstance(holder, str):  # `world: shop` is short for `world: {kind: shop}`.
+    if isinstance(holder, str | type):  # `world: shop` is short for `world: {kind: shop}`.
         keys = {"name" if within == "products[]" else "kind": holder}
     if within == "behaviour" and not keys and step != "kind":
         raise InputError("the agent has no behaviour with keys; first set one, as in behaviour=perturbed")
@@ -102,6 +102,7 @@ def _put(holder: Any, place: Place, value: Any, within: str = "") -> Any:
 
 def _position(items: list[Any], name: str) -> int:
     named = [item.get("name", item.get("kind")) if isinstance(item, Mapping) else item for item in items]
+    named = [each.__name__ if isinstance(each, type) else each for each in named]
     named = [getattr(each, "text", each) for each in named]  # A name such as 010 was read as a number.
     if named.count(name) != 1:
         found = "several entries" if name in named else "no entry"

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, ValidationError, ValidationInfo, model_validator
+from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, model_validator
 
 from sim.behaviours.base import BEHAVIOURS
 from sim.core import plugins
+from sim.core.code import is_library
 from sim.core.errors import InputError, did_you_mean
 from sim.core.kinds import Registry
 from sim.core.params import Name, NonNegative, Params, Positive, complaint, locate, problems
@@ -29,7 +30,7 @@ class Pick(Params):
 
     registry: ClassVar[Registry[Any]]
 
-    kind: str
+    kind: Annotated[str | type, PlainValidator(lambda kind: kind, json_schema_input_type=str)]
     """A built-in or installed kind, or `file.py:Class`."""
     params: Any = None
 
@@ -38,11 +39,11 @@ class Pick(Params):
     def _sort_keys(cls, given: Any, handler: Any, info: ValidationInfo) -> Any:
         keys = dict(given) if isinstance(given, Mapping) else {"kind": given}
         kind = keys.get("kind")
-        if not isinstance(kind, str):
+        if not isinstance(kind, str | type):
             kinds = ", ".join(cls.registry.built_in)
-            raise complaint((), f"name the {cls.registry.noun}'s `kind`: {kinds}, or file.py:Class")
-        if kind.lower() in cls.registry.built_in:
-            kind = keys["kind"] = kind.lower()
+            hint = ". Give a class itself, not an instance" if not is_library(type(kind).__module__) else ""
+            raise complaint((), f"name the {cls.registry.noun}'s `kind`: {kinds}, or file.py:Class{hint}")
+        kind = keys["kind"] = cls.registry.name_of(kind) or kind
         common = tuple(name for name in cls.model_fields if name != "params")
         own: Any = {key: keys.pop(key) for key in list(keys) if key not in common}
         try:
@@ -51,14 +52,14 @@ class Pick(Params):
             raise complaint(("kind",), str(error)) from None
         if kind in cls.registry.built_in:
             own = check_keys(cls.registry[kind].Params, own, info.context, common)
-        elif plugins.is_file_kind(kind):
+        elif isinstance(kind, str) and plugins.is_file_kind(kind):
             file, _, class_name = kind.rpartition(":")
             keys["kind"] = f"{locate(type(kind)(file), info)}:{class_name}"  # The type tells the folder.
         return handler(keys | {"params": own})
 
     @property
     def short_kind(self) -> str:
-        return self.kind.rpartition(":")[2]
+        return self.kind.__name__ if isinstance(self.kind, type) else self.kind.rpartition(":")[2]
 
     def load(self, context: Any = None) -> tuple[Any, Params]:
         """The class and its checked keys. For a user's own kind, this runs their code."""

@@ -164,7 +164,7 @@ class Scenario(Params):
     @field_validator("events", "agents", "learners", mode="before")
     @classmethod
     def _may_be_just_one(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str | Mapping) else given
+        return [given] if isinstance(given, str | type | Mapping) else given
 
     @model_validator(mode="after")
     def _is_consistent(self, info: ValidationInfo) -> Self:
@@ -214,6 +214,8 @@ def learner_names(learners: list[LearnerPick]) -> list[str]:
                 pick.model_dump(exclude_defaults=True, exclude={"kind", "params", "average", "domain"}) | own
             )
             keys |= {"domain": pick.domain.kind} if pick.domain else {}
-            name = " ".join([name, *(f"{key}={value}" for key, value in keys.items())])
+            name = " ".join(
+                [name, *(f"{key}={getattr(value, '__name__', value)}" for key, value in keys.items())]
+            )
         names.append(name)
     return names

@@ -38,7 +38,7 @@ class Point:
 
 
 def mention(name: str | Path) -> Mention:
-    return isinstance(name, Here), str(name)
+    return isinstance(name, Here), str(name).replace("\\", "/")  # Alike on every system.
 
 
 def points_of(document: Document) -> list[Point]:
@@ -136,6 +136,8 @@ def inline(value: Any) -> str:
         return "{" + ", ".join(f"{key}: {inline(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(inline, value)) + "]"
+    if callable(value) and hasattr(value, "__name__"):
+        return value.__name__
     if hasattr(value, "number_of_edges"):
         return value.name or str(value)
     return json.dumps(value) if value is None or isinstance(value, bool) else str(value)

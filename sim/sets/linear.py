@@ -1,11 +1,13 @@
 """Linear and mixed-integer models, and their solver, HiGHS."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from sim.core import stopping
 from sim.core.arrays import Flags, Matrix, Sparse, Vector
 from sim.core.errors import RunError
 
@@ -22,6 +24,7 @@ _OPTIONS = {
     "mip_heuristic_run_root_reduced_cost": False,
     "mip_find_analytic_centre": False,
 }
+_QUICK_ENTRIES = 50_000  # A linear program with fewer ends before anyone could want to stop it.
 _COARSENESS = 16  # Objectives that agree to one part in this many start from the same basis.
 _DUST = 1e-11  # A value this small beside the largest one is a rounding error of zero.
 
@@ -66,12 +69,16 @@ def highs_for(matrix: Sparse, bounds: Matrix, integer: Flags | None = None) -> A
     )  # fmt: skip
     if status == highspy.HighsStatus.kError:
         raise RunError("HiGHS refuses the model; its coefficients must be below 1e15 in size")
+    if whole.any() or matrix.nnz > _QUICK_ENTRIES:
+        for poll in (highs.cbMipInterrupt, highs.cbIpmInterrupt, highs.cbSimplexInterrupt):
+            poll.subscribe(lambda event: event.interrupt(stopping.is_asked()))
     return highs
 
 
 def outcome(highs: Any) -> str:
     """Solve, and give HiGHS's name for what it found, such as Optimal."""
-    highs.run()
+    with stopping.polled() if highs.cbMipInterrupt.callbacks else nullcontext():
+        highs.run()
     return str(highs.getModelStatus().name[1:])
 
 

@@ -1,7 +1,7 @@
 """Runs on the workers of a Dask scheduler, which need no disk in common."""
 
 import logging
-import sys
+import pickle
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
@@ -12,14 +12,16 @@ from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any
+from uuid import uuid4
+from weakref import WeakValueDictionary
 
 from sim.core.errors import InputError, RunError
+from sim.core.plugins import with_imports
 from sim.engine.engine import Engine
-from sim.scenario.document import Document
 from sim.scenario.load import check
-from sim.scenario.sweep import Mention, mention
+from sim.scenario.sweep import mention
 from sim.study.executors import Audience, Executor, Outcomes
-from sim.study.inputs import digest_of, with_imports
+from sim.study.inputs import digest_of
 from sim.study.manifest import code_versions
 from sim.study.perform import GLIMPSE_SECONDS, Lookout, Outcome, Viewing, one_thread, perform
 from sim.study.study import Run, Study
@@ -103,7 +105,7 @@ def _submitted(client: Any, study: Study, runs: list[Run]) -> Iterator[tuple[Run
 
     for run in runs:
         point = study.points[run.point]
-        order = _Order(point.document, run.replication, list(point.files))
+        order = _Order(study, run)
         yield run, client.submit(_perform, order, *map(parcel, point.files.values()), pure=False)
 
 
@@ -114,23 +116,46 @@ def _deliver(parcel: _Parcel) -> _Parcel:
 class _Order:
     """Not a tuple or a dataclass, which Dask would take apart in search of futures."""
 
-    def __init__(self, document: Document, replication: int, mentions: list[Mention]) -> None:
-        self.document = document
-        self.replication = replication
-        self.mentions = mentions
+    def __init__(self, study: Study, run: Run) -> None:
+        point = study.points[run.point]
+        self.document = study.packed(run.point)
+        self.key = uuid4()
+        _SENT[self.key] = point.document
+        self.replication = run.replication
+        self.mentions = list(point.files)
+        # A user's class opens these itself, so they cannot be put elsewhere for it.
+        here, sent = Path.cwd(), set(point.files.values())
+        self.unsent = {
+            (path.relative_to(here) if path.is_relative_to(here) else path).as_posix(): study.digests[path]
+            for path in study.inputs[run.point]
+            if path not in sent and path.suffix != ".py"
+        }
         self.versions = code_versions()
 
 
+# A worker in this very process must not unpickle a user's class, which would overwrite the original.
+_SENT: WeakValueDictionary[Any, Any] = WeakValueDictionary()
+
+
 def _perform(order: _Order, *parcels: _Parcel) -> Outcome:
+    from distributed import get_worker
+
     for name, here in code_versions().items():
         if order.versions.get(name) != here:
             return f"{name} is {here} on a worker, and {order.versions.get(name)} here; install the same"
+    for name, digest in order.unsent.items():
+        if Path(name).is_file() and digest_of(Path(name)) != digest:
+            return f"{name} is another file on a worker than here; declare its key as sim.InputFile"
     paths = dict(zip(order.mentions, map(_unpacked, parcels), strict=True))
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def prepare() -> Engine:
+        document = _SENT.get(order.key) or pickle.loads(order.document)
+        return Engine(check(document, lambda name: paths[mention(name)]), order.replication)
+
     one_thread()  # Never undone, since the worker's other threads may be in runs of their own.
-    return perform(
-        lambda: Engine(check(order.document, lambda name: paths[mention(name)]), order.replication),
-        Lookout(Viewing(), lambda _: None),
-    )
+    return perform(prepare, Lookout(lambda: Viewing(stopping=task.state == "cancelled"), lambda _: None))
 
 
 _UNPACKING = Lock()
@@ -143,13 +168,6 @@ def _unpacked(parcel: _Parcel) -> Path:
             for name, content in reversed(parcel.contents.items()):  # The file that is looked for comes last.
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(content)
-            # A worker outlives a study, and must not go on with modules that an earlier one brought.
-            for name, module in list(sys.modules.items()):
-                if (
-                    str(getattr(module, "__dict__", {}).get("__file__")).startswith(_scratch().name)
-                    and "oilo_plugin" not in name
-                ):
-                    del sys.modules[name]
     return folder / parcel.name
 
 

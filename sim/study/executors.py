@@ -1,9 +1,9 @@
 """Where runs take place. This file has the contract, and the executor that stays in this process."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from functools import partial
 
-from sim.engine.engine import Engine
 from sim.engine.record import Record
 from sim.study.perform import Glimpse, Lookout, Outcome, Viewing, perform
 from sim.study.study import Run, Study
@@ -46,24 +46,15 @@ class Executor:
         """Start no more runs, and end those in hand. Safe to call from a signal handler."""
         self.stopping = True
 
+    def viewing(self, audience: Audience) -> Viewing:
+        """What the runs in hand should heed now."""
+        return replace(audience.viewing, stopping=self.stopping)
+
 
 class Serial(Executor):
-    _simulation: Engine | None = None
-
     def outcomes(self, study: Study, runs: list[Run], audience: Audience) -> Outcomes:
         for run in runs:
             if self.stopping:
                 return
-            lookout = Lookout(audience.viewing, partial(audience.glimpse, run))
-            yield run, perform(partial(self._prepare, study, run), lookout)
-
-    def _prepare(self, study: Study, run: Run) -> Engine:
-        self._simulation = study.simulation(run)
-        if self.stopping:
-            self._simulation.stop()
-        return self._simulation
-
-    def stop(self) -> None:
-        super().stop()
-        if self._simulation:
-            self._simulation.stop()
+            lookout = Lookout(partial(self.viewing, audience), partial(audience.glimpse, run))
+            yield run, perform(partial(study.simulation, run), lookout)

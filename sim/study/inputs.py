@@ -1,9 +1,11 @@
 """The files that a study reads, which must travel with its runs and stay the same between them."""
 
-import ast
 import hashlib
+import os
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Any
 
 from sim.core.errors import InputError
 from sim.data.readers.files import stamp_of
@@ -22,22 +24,11 @@ def _digest_of_file(path: Path, stamp: object) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def with_imports(path: Path) -> list[Path]:
-    """A file and, if it is Python, the modules and packages beside it that it imports, however indirectly."""
-    found = [path]
-    for file in found if path.suffix == ".py" else ():
-        for name in sorted(_imported_by(file, digest_of(file)) - {"sim"}):
-            beside = [*path.parent.glob(f"{name}.py"), *sorted((path.parent / name).rglob("*.py"))]
-            found += [each for each in beside if each not in found]
-    return found
-
-
-@lru_cache(maxsize=4096)
-def _imported_by(path: Path, digest: str) -> frozenset[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(path.read_bytes())))
-    except (SyntaxError, ValueError):  # Whoever runs the file reports that.
-        return frozenset()
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
-    return frozenset(name.partition(".")[0] for name in names)
+def files_named_in(keys: Any, folders: list[Path]) -> Iterator[Path]:
+    """The files that a user's own kind may mean by its keys, from any of the folders."""
+    if isinstance(keys, Mapping | list):
+        for item in keys.values() if isinstance(keys, Mapping) else keys:
+            yield from files_named_in(item, folders)
+    elif isinstance(keys, str | PurePath):
+        paths = (folder / os.path.expanduser(keys) for folder in folders)  # noqa: PTH111 (pathlib may raise)
+        yield from (path.resolve() for path in paths if os.path.isfile(path))  # noqa: PTH113

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import platform
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
@@ -11,6 +12,7 @@ from typing import Any
 
 from sim.analysis.folder import FORMAT, Manifest
 from sim.core import plugins
+from sim.core.code import fingerprint, is_library
 from sim.core.errors import InputError
 from sim.scenario.load import resolved
 from sim.scenario.overrides import with_value
@@ -21,14 +23,15 @@ from sim.study.study import Study
 LIBRARIES = ("oilo-sim", "numpy", "scipy", "numba", "simpy", "networkx", "highspy")
 _PACKAGE = Path(__file__).parents[1]
 _NO_BEARING = ("name", "description", "replications")  # On what any one run gives.
+_code_of = cache(fingerprint)  # Within one manifest, whose points may all name a class.
 
 
 def manifest_of(study: Study) -> Manifest:
+    _code_of.cache_clear()
     sweep = study.document.values.get("sweep")
     if isinstance(sweep, Mapping):
         sweep = {key: list(tried) for key, tried in sweep.items()}
     scenario = resolved(study.points[0].scenario) | ({"sweep": resolved(sweep)} if sweep else {})
-    paths = dict.fromkeys(path for paths in study.inputs for path in paths)
     return {
         "format": FORMAT,
         "name": study.name,
@@ -37,13 +40,14 @@ def manifest_of(study: Study) -> Manifest:
         "learners": study.learners,
         "python": platform.python_version(),
         "versions": code_versions() | _installed_kinds(study),
-        "inputs": {str(path): digest_of(path) for path in paths},
+        "inputs": {str(path): digest for path, digest in study.digests.items()},
         **study.extras,
-        "points": list(map(_entry, study.points, study.inputs)),
+        "points": [_entry(study, index) for index in range(len(study.points))],
     }
 
 
-def _entry(point: Point, inputs: list[Path]) -> dict[str, Any]:
+def _entry(study: Study, index: int) -> dict[str, Any]:
+    point = study.points[index]
     # 1 and 1.0 are the same point.
     labels = {
         key: int(x) if isinstance(x, float) and x.is_integer() else x for key, x in point.labels.items()
@@ -54,7 +58,7 @@ def _entry(point: Point, inputs: list[Path]) -> dict[str, Any]:
         "values": _plain(resolved(point.values), str),
         "replications": point.scenario.replications,
         "settings": _settings(point),
-        "inputs": [[path.name, digest_of(path)] for path in inputs],
+        "inputs": [[path.name, study.digests[path]] for path in study.inputs[index]],
     }
 
 
@@ -70,10 +74,14 @@ def _plain(value: Any, spell: Any) -> Any:
         return {str(key): _plain(item, spell) for key, item in value.items()}
     if isinstance(value, list):
         return [_plain(item, spell) for item in value]
-    if isinstance(value, Path) or (isinstance(value, str) and plugins.is_file_kind(value)):
+    if isinstance(value, Path) or plugins.is_file_kind(value):
         return spell(value)
     if isinstance(value, str | int | float | None):
         return value
+    if isinstance(value, _Earlier):
+        return value.text
+    if isinstance(value, type):
+        return f"class {value.__name__} with code {_code_of(value)}"
     if hasattr(value, "number_of_edges"):
         content = (type(value), value.graph, list(value.nodes(data=True)), list(value.edges(data=True)))
         return f"{value}, {_digest(repr(content).encode())[:16]}"
@@ -81,7 +89,7 @@ def _plain(value: Any, spell: Any) -> Any:
         return f"a table of {len(value):,} rows, {_digest(value.to_csv().encode())[:16]}"
     if hasattr(value, "toarray"):
         return _plain(value.toarray().tolist(), spell)
-    return repr(value)
+    return f"{getattr(value, '__name__', type(value).__name__)}, {fingerprint(value)}"
 
 
 def _digest(content: bytes) -> str:
@@ -102,10 +110,14 @@ def code_versions() -> dict[str, str]:
 
 
 def _installed_kinds(study: Study) -> dict[str, str]:
-    others = [kind for kind in study.kinds if not kind.__module__.startswith(("sim.", "oilo_plugin_"))]
-    return dict(
-        sorted((f"{kind.__module__} source", digest_of(Path(inspect.getfile(kind)))[:16]) for kind in others)
-    )
+    """Each by its file and by what is in memory, which differ after an edit."""
+    found = {}
+    for kind in (getattr(each, "wrapped", each) for each in study.kinds):
+        package = kind.__module__.partition(".")[0]
+        if package != "sim" and is_library(package):
+            found[f"{kind.__module__} source"] = digest_of(Path(inspect.getfile(kind)))[:16]
+            found[f"{kind.__module__}.{kind.__qualname__} code"] = fingerprint(kind, package)
+    return dict(sorted(found.items()))
 
 
 def differences(stored: Manifest, wanted: Manifest, study: Study) -> list[str]:
@@ -148,8 +160,23 @@ def differences(stored: Manifest, wanted: Manifest, study: Study) -> list[str]:
 def _settings_at(study: Study, values: dict[str, Any]) -> dict[str, Any]:
     document = without_sweep(study.document)
     for key, value in values.items():
-        document = with_value(document, key, value, "study.json", from_file=True)
+        document = with_value(document, key, _revived(value), "study.json", from_file=True)
     return _settings(point_at(document, values))
+
+
+class _Earlier(type):
+    """Stands in for a class that an earlier sweep named, and that this one does not have."""
+
+    text: str
+
+
+def _revived(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _revived(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_revived, value))
+    named = isinstance(value, str) and re.fullmatch(r"class (\w+) with code \w+", value)
+    return _Earlier(named[1], (), {"text": value}) if named else value
 
 
 def _changes(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[str]:

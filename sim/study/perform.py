@@ -1,7 +1,7 @@
 """One run of a study, wherever it takes place, and what can be seen of it on the way."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cache
 from math import atan2
@@ -10,6 +10,7 @@ from typing import Any
 
 from numba.core import event
 
+from sim.core import stopping
 from sim.core.plugins import cause_of
 from sim.engine.engine import Engine
 from sim.engine.mail import Rounds
@@ -43,35 +44,42 @@ class Glimpse:
 
 @dataclass(frozen=True)
 class Viewing:
-    """How a run is watched."""
+    """How a run is watched and steered. A run asks for it after each block, so it may change."""
 
     detailed: bool = False  # Whether glimpses carry the record so far.
     pace: float | None = None  # The most rounds in a second.
+    stopping: bool = False
 
 
 class Lookout:
     """Watches a simulation: holds it to the pace, and hands a glimpse to `show` now and then."""
 
-    def __init__(self, viewing: Viewing, show: Callable[[Glimpse], None]) -> None:
+    def __init__(self, viewing: Callable[[], Viewing], show: Callable[[Glimpse], None]) -> None:
         self.viewing = viewing
         self.show = show
         self._paced = perf_counter()
-        self._due = self._paced + (0 if viewing.pace else GLIMPSE_SECONDS)
+        self._due = self._paced + (0 if viewing().pace else GLIMPSE_SECONDS)
 
     def follow(self, simulation: Engine) -> Record:
-        if pace := self.viewing.pace:
+        if pace := self.viewing().pace:
             simulation.block_size = max(1, int(pace / 20 / len(simulation.plan.agents)))
-        return simulation.run(self._look)
+        try:
+            return simulation.run(self._look)
+        except stopping.Stopped:
+            return simulation.record()
 
     def _look(self, simulation: Engine, agent: str, rounds: Rounds) -> None:
-        if pace := self.viewing.pace:
+        viewing = self.viewing()
+        if viewing.stopping:
+            simulation.stop()
+        if pace := viewing.pace:
             # After a stall, such as compiling, it does not rush to catch up.
             self._paced = max(self._paced + len(rounds.ticks) / pace, perf_counter() - GLIMPSE_SECONDS)
             sleep(max(0.0, self._paced - perf_counter()))
         if (now := perf_counter()) < self._due:
             return
         began = thread_time()
-        self.show(glimpse_of(simulation, self.viewing.detailed))
+        self.show(glimpse_of(simulation, viewing.detailed))
         cost = thread_time() - began
         self._due = now + (
             GLIMPSE_SECONDS / 2 if pace else max(GLIMPSE_SECONDS, min(cost / WATCHING_SHARE, 2))
@@ -98,15 +106,18 @@ def _plane(monitor: Monitor) -> Plane:
     )
 
 
-Outcome = tuple[Record, Glimpse] | str  # A record with the last view of its run, or why there is none.
+# A record with the last view of its run, or why there is none. None if it was stopped before it began.
+Outcome = tuple[Record, Glimpse] | str | None
 
 
 def perform(prepare: Callable[[], Engine], lookout: Lookout) -> Outcome:
-    try:
-        simulation = prepare()
-    except Exception as error:
-        return cause_of(error)
-    return lookout.follow(simulation), glimpse_of(simulation, detailed=False)
+    with stopping.when(lambda: lookout.viewing().stopping), suppress(stopping.Stopped):
+        try:
+            simulation = prepare()
+        except Exception as error:
+            return cause_of(error)
+        return lookout.follow(simulation), glimpse_of(simulation, detailed=False)
+    return None
 
 
 def failure(replication: int, agents: list[str], learners: list[str], cause: str) -> Record:

@@ -1,26 +1,34 @@
 """Runs in local worker processes.
 
-Each worker is a fresh interpreter, spoken to through its standard streams. Unlike with multiprocessing,
-a user's script needs no `__main__` guard, and a worker that dies costs only the run in its hands.
+Each worker is a loky pool of one, since a pool fails all its work when any of its processes dies. Beside
+the runs and their outcomes, a worker has a line to this process: each new `Viewing` goes down it, and
+calls on the audience come up.
 """
 
 import os
 import pickle
-import subprocess
+import signal
 import sys
 from collections import deque
+from concurrent.futures import Future
 from contextlib import suppress
+from multiprocessing import Pipe
+from operator import methodcaller
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
 
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from sim.core import stopping
+from sim.core.threads import ONE_THREAD
+from sim.engine.engine import Engine
+from sim.scenario.load import check
 from sim.study.executors import Audience, Executor, Outcomes
-from sim.study.perform import GLIMPSE_SECONDS, Glimpse, Outcome
+from sim.study.perform import GLIMPSE_SECONDS, Lookout, Outcome, Viewing, on_compiling, one_thread, perform
 from sim.study.study import Run, Study
 
 ATTEMPTS = 2  # A worker may be killed by chance. A run that kills two is at fault itself.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_START = "import sys; sys.path[:] = sys.argv[1:]; from sim.study.worker import serve; serve()"
 
 
 class Processes(Executor):
@@ -28,103 +36,104 @@ class Processes(Executor):
         self.jobs = jobs
 
     def outcomes(self, study: Study, runs: list[Run], audience: Audience) -> Outcomes:
-        waiting, mail = deque(runs), SimpleQueue[Any]()
-        workers = [_Worker(self, study, audience, waiting, mail) for _ in range(min(self.jobs, len(runs)))]
-        busy = len(workers)
+        waiting, mail = deque((run, 1) for run in runs), SimpleQueue[Any]()
+        busy: dict[Run, tuple[_Worker, int]] = {}
+        idle: list[_Worker] = []
         try:
-            for worker in workers:
-                worker.start()
-            while busy:
+            while busy or (waiting and not self.stopping):
+                while waiting and len(busy) < self.jobs and not self.stopping:
+                    run, attempt = waiting.popleft()
+                    document = study.packed(run.point)
+                    busy[run] = (idle.pop() if idle else _Worker(mail, self.viewing(audience)), attempt)
+                    busy[run][0].begin(run, document)
+                for worker, _ in busy.values():
+                    worker.view(self.viewing(audience))
                 try:
                     run, news = mail.get(timeout=GLIMPSE_SECONDS)
                 except Empty:
                     audience.wait()
                     continue
-                if run is None:
-                    busy -= 1
-                elif news is None:
-                    audience.compiling()
-                elif isinstance(news, Glimpse):
-                    audience.glimpse(run, news)
+                if not isinstance(news, Future):
+                    if run in busy:  # A glimpse may come after the outcome.
+                        news(audience)
+                    continue
+                worker, attempt = busy.pop(run)
+                if not isinstance(news.exception(), BrokenProcessPool):
+                    idle.append(worker)
+                    yield run, news.result()
+                    continue
+                worker.dismiss()
+                if attempt < ATTEMPTS:
+                    waiting.appendleft((run, attempt + 1))
                 else:
-                    yield run, news
+                    yield run, "its worker process died twice, by a crash or for want of memory"
         finally:
-            waiting.clear()
-            for worker in workers:
+            for worker in (*idle, *(worker for worker, _ in busy.values())):
                 worker.dismiss()
 
 
-class _Worker(Thread):
-    """Feeds one process with runs, and passes on what it says."""
+class _Worker:
+    """Puts its news in `mail`, each with its run: a call to make on the audience, or a finished future."""
 
-    def __init__(
-        self,
-        executor: Executor,
-        study: Study,
-        audience: Audience,
-        waiting: deque[Run],
-        mail: SimpleQueue[Any],
-    ) -> None:
-        super().__init__(daemon=True)
-        self.executor = executor
-        self.study = study
-        self.viewing = audience.viewing
-        self.waiting = waiting
-        self.mail = mail
-        self._process: Any = None
-        self._dismissed = False
-
-    def run(self) -> None:
-        with suppress(IndexError):  # No run is left.
-            while not self.executor.stopping:
-                run = self.waiting.popleft()
-                self.mail.put((run, self._outcome(run)))
-        self.mail.put((None, None))
-
-    def _outcome(self, run: Run) -> Outcome:
-        for _ in range(ATTEMPTS):
-            try:
-                return self._ask(run)
-            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-                cause = f"its worker process died (status {self._end_process()})"
-            except Exception as error:
-                self._end_process()
-                return f"cannot hand the run to a worker process: {error}"
-            if self._dismissed:
-                break
-        return cause
-
-    def _ask(self, run: Run) -> Outcome:
-        # In a session of its own, it does not get the terminal's Ctrl-C, and is told to stop instead.
-        self._process = self._process or subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD,
-            start_new_session=True,
+    def __init__(self, mail: SimpleQueue[Any], viewing: Viewing) -> None:
+        self.mail, self.viewing = mail, viewing
+        self.line, self.far_end = Pipe()
+        self.pool = ProcessPoolExecutor(
+            1, initializer=_Line.open, initargs=(self.far_end, viewing), env=ONE_THREAD
         )
-        self._send((self.study.points[run.point].document, run.replication, self.viewing))
-        while isinstance(news := pickle.load(self._process.stdout), Glimpse | None):
-            self.mail.put((run, news))
-            self._send(self.executor.stopping)
-        return news
+        with stopping.sheltering():
+            self.pool.submit(int)  # Starts the process.
+        Thread(target=self._listen, daemon=True).start()
 
-    def _send(self, message: object) -> None:
-        self._process.stdin.write(pickle.dumps(message))
-        self._process.stdin.flush()
+    def begin(self, run: Run, document: bytes) -> None:
+        try:
+            future = self.pool.submit(_perform, run, document)
+        except BrokenProcessPool as error:
+            (future := Future()).set_exception(error)
+        future.add_done_callback(lambda done: self.mail.put((run, done)))
 
-    def _end_process(self) -> int | None:
-        process, self._process = self._process, None
-        if process is None:
-            return None
-        with suppress(BrokenPipeError), process:
-            process.kill()
-        return process.wait()
+    def view(self, viewing: Viewing) -> None:
+        if viewing != self.viewing:
+            self.viewing = viewing
+            self.line.send(viewing)
+
+    def _listen(self) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                self.mail.put(self.line.recv())
 
     def dismiss(self) -> None:
-        self._dismissed = True
-        while self.is_alive():
-            if process := self._process:
-                process.kill()
-            self.join(0.05)
-        self._end_process()
+        self.pool.shutdown(kill_workers=True)
+        self.far_end.close()
+
+
+class _Line:
+    """A worker's end of its line. The worker ends when that closes, however its parent ended."""
+
+    connection: Any
+    viewing: Viewing
+
+    @classmethod
+    def open(cls, connection: Any, viewing: Viewing) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # It is told to stop instead.
+        os.dup2(2, 1)  # What a user's own code prints must not get among the results.
+        cls.connection, cls.viewing = connection, viewing
+        Thread(target=cls._listen, daemon=True).start()
+
+    @classmethod
+    def _listen(cls) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                cls.viewing = cls.connection.recv()
+        os._exit(1)
+
+
+def _perform(run: Run, document: bytes) -> Outcome:
+    def tell(*call: Any) -> None:
+        _Line.connection.send((run, methodcaller(*call)))
+
+    lookout = Lookout(lambda: _Line.viewing, lambda glimpse: tell("glimpse", run, glimpse))
+    with one_thread(), on_compiling(lambda: tell("compiling")):
+        outcome = perform(lambda: Engine(check(pickle.loads(document)), run.replication), lookout)
+    sys.stdout.flush()
+    return outcome

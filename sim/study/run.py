@@ -1,15 +1,15 @@
 """Running a study from start to finish."""
 
 import signal
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sim.analysis.results import Results
 from sim.analysis.tables import Tables
+from sim.core import stopping
 from sim.core.errors import InputError
 from sim.engine.record import Record
 from sim.scenario.load import Source
@@ -72,9 +72,12 @@ def conduct(
         kept = {each: record for each, record in records.items() if is_finished(record)}
         audience.begin(study, kept)
         stack.enter_context(one_thread())
-        stack.enter_context(_stopped_by_ctrl_c(executor))
+        stack.enter_context(stopping.handling(signal.SIGINT, partial(_on_ctrl_c, executor)))
         missing = [each for each in study.runs if each not in kept]
         for each, outcome in stack.enter_context(closing(executor.outcomes(study, missing, audience))):
+            if outcome is None:
+                continue
+            study.require_unchanged(each.point)
             if isinstance(outcome, str):
                 record, last = failure(each.replication, *study.rows[each.point], outcome), None
             else:
@@ -97,20 +100,8 @@ def conduct(
     return results
 
 
-@contextmanager
-def _stopped_by_ctrl_c(executor: Executor) -> Iterator[None]:
-    """The first Ctrl-C ends the runs in hand tidily. A second does not wait for them."""
-    usual = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(usual):
-        yield
-        return
-
-    def stop(*_: object) -> None:
-        signal.signal(signal.SIGINT, usual)
-        executor.stop()
-
-    signal.signal(signal.SIGINT, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
+def _on_ctrl_c(executor: Executor, interrupt: Callable[[], None]) -> None:
+    """The first ends the runs in hand tidily. A second does not wait for them."""
+    if executor.stopping:
+        interrupt()
+    executor.stop()

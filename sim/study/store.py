@@ -1,11 +1,12 @@
 """A results folder that a study is writing to."""
 
-import sqlite3
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from re import sub
 from typing import Self
+
+from filelock import BaseFileLock, FileLock, Timeout
 
 from sim.analysis.folder import (
     Manifest,
@@ -21,7 +22,6 @@ from sim.analysis.tables import TABLES, Tables
 from sim.core.errors import InputError, RunError
 from sim.core.files import UNFINISHED, replacing
 from sim.engine.record import Record
-from sim.study.inputs import digest_of
 from sim.study.manifest import differences, manifest_of
 from sim.study.study import Run, Study
 
@@ -48,7 +48,7 @@ class Store:
             try:
                 self._adopt()
             except BaseException:
-                self._lock.close()
+                self._lock.release()
                 raise
         except FileExistsError as error:
             raise InputError(f"{error.filename} is a file; results need a folder") from None
@@ -57,7 +57,7 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._lock.close()
+        self._lock.release()
 
     def _adopt(self) -> None:
         folder = self.folder
@@ -100,11 +100,6 @@ class Store:
         return {run: record for run in self.study.runs if (record := read_record(self._path(run)))}
 
     def save(self, run: Run, record: Record) -> None:
-        for path in self.study.inputs[run.point]:
-            if digest_of(path) != self.asked["inputs"][str(path)]:
-                raise InputError(
-                    f"{path} changed while the study ran. The runs saved so far used it as it was"
-                )
         write_record(self._path(run), record)
 
     def publish(self, tables: Tables) -> None:
@@ -117,19 +112,17 @@ class Store:
         write_manifest(self.folder, self.manifest | {"tables": "current"})
 
 
-def _lock(folder: Path) -> sqlite3.Connection:
-    """SQLite's lock works on every system, and ends with its process however that ends."""
-    (folder / ".lock").touch()
-    lock = sqlite3.connect(folder / ".lock", timeout=0)
+def _lock(folder: Path) -> BaseFileLock:
+    """The system's own lock, which ends with its process however that ends."""
+    lock = FileLock(folder / ".oilo-lock")
     try:
-        lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-    except sqlite3.Error as error:
-        lock.close()
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise InputError(
-                f"another command is writing to {folder}; wait for it, or choose another folder"
-            ) from None
-        raise RunError(f"cannot lock {folder}: {error}") from None
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"another command is writing to {folder}; wait for it, or choose another folder"
+        ) from None
+    except NotImplementedError:
+        raise RunError(f"cannot lock {folder}: its file system has no locks; choose another folder") from None
     return lock
 
 

@@ -1,17 +1,21 @@
 """A study: the runs that a scenario asks for, all checked before the first begins."""
 
 import warnings
-from collections.abc import Mapping
-from functools import cache, cached_property
+from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from sim.core.code import packed
+from sim.core.errors import InputError
+from sim.core.plugins import is_file_kind, with_imports
 from sim.engine.engine import Engine
+from sim.engine.plan import Plan
 from sim.scenario.document import Document
-from sim.scenario.load import Source, open_document
+from sim.scenario.load import Source, open_document, resolved
 from sim.scenario.overrides import with_value
 from sim.scenario.sweep import at_point, points_of
-from sim.study.inputs import with_imports
+from sim.study.inputs import digest_of, files_named_in
 
 
 class Run(NamedTuple):
@@ -35,17 +39,15 @@ class Study:
         self.rounds: list[int] = []  # Those expected in one run of each point.
         self.rows: list[tuple[list[str], list[str]]] = []  # Each point's agents and learners.
         self.kinds: set[type] = set()  # The classes that its runs use.
+        self.inputs: list[list[Path]] = []  # The files that each point reads.
+        self._bundle = cache(with_imports)
+        self._packed: tuple[int, bytes] | None = None
         self._first: Engine | None = None
         self._too_late: dict[str, None] = {}
         self.notes = list(
             dict.fromkeys(note for index in range(len(self.points)) for note in self._plan(index))
         )
-
-    @cached_property
-    def inputs(self) -> list[list[Path]]:
-        """The files that each point reads."""
-        bundle = cache(with_imports)
-        return [[each for path in point.files.values() for each in bundle(path)] for point in self.points]
+        self.digests = {path: digest_of(path) for paths in self.inputs for path in paths}
 
     @property
     def learners(self) -> list[str]:
@@ -62,6 +64,8 @@ class Study:
         self.kinds |= {type(plan.world), *(learner.method for learner in plan.learners)}
         self.kinds |= {agent.behaviour[0] for agent in plan.agents}
         self._too_late |= dict.fromkeys(plan.too_late)
+        files = [*point.files.values(), *_files_of_own_kinds(plan, point.document.folder)]
+        self.inputs.append([each for path in dict.fromkeys(files) for each in self._bundle(path)])
         return plan.notes
 
     def warned(self) -> Self:
@@ -70,11 +74,42 @@ class Study:
             warnings.warn(note, stacklevel=3)
         return self
 
+    def require_unchanged(self, point: int) -> None:
+        for path in self.inputs[point]:
+            if digest_of(path) != self.digests[path]:
+                raise InputError(
+                    f"{path} changed while the study ran. Any runs saved so far used it as it was"
+                )
+
+    def packed(self, point: int) -> bytes:
+        """A point's document for a worker. Runs come point by point, so only the last is kept."""
+        if not self._packed or self._packed[0] != point:
+            try:
+                self._packed = point, packed(self.points[point].document)
+            except Exception as error:
+                raise InputError(
+                    f"cannot send the scenario to a worker: {error}. Make such a thing inside the class "
+                    "that uses it, or run without workers"
+                ) from error
+        return self._packed[1]
+
     def simulation(self, run: Run) -> Engine:
         if run == (0, 0) and self._first:
             planned, self._first = self._first, None
             return planned
         return Engine(self.points[run.point].scenario, run.replication)
+
+
+def _files_of_own_kinds(plan: Plan, folder: Path) -> Iterator[Path]:
+    """A user's class opens its files itself, so any of its keys that names one counts."""
+    scenario = plan.scenario
+    uses: list[Any] = [(scenario.world, [plan.world.params, *(changes for _, changes in plan.events)])]
+    uses += [(group.behaviour, [group.behaviour.load(scenario._context)[1]]) for group in scenario.agents]
+    uses += [(learner.pick, [learner.params]) for learner in plan.learners]
+    for pick, keys in uses:
+        if pick.kind not in pick.registry.built_in:
+            beside = [Path(str(pick.kind).rpartition(":")[0]).parent] if is_file_kind(pick.kind) else []
+            yield from files_named_in(resolved(keys), [Path.cwd(), folder, *beside])
 
 
 def document_of(source: Source, overrides: Mapping[str, Any] | None = None) -> Document:

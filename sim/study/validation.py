@@ -23,7 +23,7 @@ def validate(document: Document) -> tuple[list[Point], list[str]]:
     for point in points:
         scenario = point.scenario
         picks = [scenario.world, *(group.behaviour for group in scenario.agents), *(scenario.learners or [])]
-        unrun += [pick.kind for pick in picks if not _is_built_in(pick)]
+        unrun += [str(pick.kind) for pick in picks if not _is_built_in(pick)]
         if _is_built_in(scenario.world):
             with at_point(point):
                 notes += Plan(_with_stand_ins(scenario), 0).notes

@@ -1,6 +1,8 @@
 """The `oilo` command."""
 
+import os
 import pkgutil
+import signal
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -10,6 +12,7 @@ from typing import Any
 import typer
 
 from sim.core.errors import InputError, RunError
+from sim.core.threads import ONE_THREAD
 from sim.ui import commands
 from sim.ui.terminal import say
 
@@ -31,6 +34,15 @@ def _oilo() -> None:
     """Simulate learners that infer an objective from observed choices. `run` is the default command."""
 
 
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM ends a command at once, but not before it has put the terminal and its workers in order."""
+
+
+def _terminate(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    raise _Terminated
+
+
 def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def guarded(**options: Any) -> None:
@@ -39,6 +51,9 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
         except (InputError, RunError) as error:
             say(f"Error: {error}", "red")
             raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+        except _Terminated:
+            say("Terminated.")
+            raise typer.Exit(128 + signal.SIGTERM) from None
         except KeyboardInterrupt:
             say("Interrupted.")
             raise typer.Exit(130) from None
@@ -51,6 +66,9 @@ for _name in COMMANDS:
 
 
 def main() -> None:
+    if sys.platform == "darwin":
+        os.environ.update(ONE_THREAD)
+    signal.signal(signal.SIGTERM, _terminate)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

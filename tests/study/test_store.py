@@ -183,7 +183,7 @@ def test_a_full_disk_is_a_clear_error_and_the_study_resumes(small, tmp_path, mon
         sim.run(small, out=tmp_path)
     sim.run(small, out=tmp_path)
     assert_same(sim.load(tmp_path), sim.run(small))
-    assert not list(tmp_path.rglob("*.part"))
+    assert not list(tmp_path.rglob("*-part"))
 
 
 def test_a_study_killed_at_random_moments_ends_as_an_undisturbed_one(small, tmp_path, assert_same):
