@@ -1,15 +1,26 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST := $(VENV)/lowest
+LOWEST_TESTS ?= tests/readers tests/programs/test_model_files.py tests/scenario tests/study/test_classes.py \
+	tests/study/test_executors.py tests/study/test_stopping.py tests/ui
 SCENARIO ?= scenarios/shop.yaml
 
-.PHONY: run test check clean
+.PHONY: run test test-lowest check clean
 
 run: $(VENV)/installed
 	$(BIN)/python run_sim.py $(SCENARIO)
 
 test: $(VENV)/installed-dev
 	$(BIN)/python -m pytest -n auto --dist loadfile
+
+# The oldest versions that pyproject.toml allows, on the tests that lean most on libraries.
+test-lowest: $(VENV)/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --extra cluster -r pyproject.toml
+	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis pytest pytest-timeout pytest-xdist
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
+	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/python -m pytest -n auto --dist loadfile $(LOWEST_TESTS)
 
 check: $(VENV)/installed-dev
 	$(BIN)/ruff check .

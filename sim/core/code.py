@@ -5,7 +5,7 @@ import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from hashlib import sha256
 from importlib import import_module
 from importlib.metadata import distributions
@@ -19,6 +19,7 @@ from pydantic import BaseModel
 
 from sim.core.errors import InputError
 
+_CACHED = type(cache(int))
 _METHODS = (FunctionType, classmethod, staticmethod, property)
 
 
@@ -156,6 +157,10 @@ def _object_parts(value: Any) -> list[Any]:
     return parts
 
 
+def _cached(function: Any, options: Any) -> Any:
+    return lru_cache(**options)(function)
+
+
 def packed(value: Any) -> bytes:
     """A pickle that holds the user's own code as it is here, and opens on any operating system."""
     import cloudpickle
@@ -164,6 +169,10 @@ def packed(value: Any) -> bytes:
         def reducer_override(self, part: Any) -> Any:
             if isinstance(part, PurePath):
                 return Path, (part.as_posix(),)
+            if isinstance(part, cached_property):  # Neither this nor the next can pickle itself.
+                return cached_property, (part.func,), {"attrname": part.attrname}
+            if isinstance(part, _CACHED) and not is_library(part.__module__):
+                return _cached, (part.__wrapped__, part.cache_parameters())
             if isinstance(part, type | FunctionType | ModuleType):
                 name = part.__name__ if isinstance(part, ModuleType) else part.__module__
                 known = cloudpickle.list_registry_pickle_by_value()

@@ -1,5 +1,6 @@
 """Writing a simulation's rounds as a log, beside a scenario that replays it to the same estimates."""
 
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -94,14 +95,27 @@ class _Writer:
             "learners": [_told_the_same(learner) for learner in learners],
             "monitor": resolved(scenario.monitor),
         }
-        text = yaml.safe_dump(replay, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        try:
+            text = yaml.safe_dump(replay, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        except yaml.representer.RepresenterError as error:
+            raise InputError(f"nothing was exported: a scenario file cannot hold {error.args[1]!r}") from None
         (self.folder / name).write_text(text, encoding="utf-8")
+
+
+def _in_a_file(kind: str | type) -> str:
+    """A class as `file.py:Class`. One from a notebook or a script is looked for beside the replay."""
+    if isinstance(kind, str):
+        return kind
+    module, name = sys.modules.get(kind.__module__), kind.__name__
+    importable = kind.__module__ != "__main__" and getattr(module, name, None) is kind
+    return f"{getattr(module, '__file__', f'{name}.py') if importable else f'{name}.py'}:{name}"
 
 
 def _told_the_same(learner: LearnerPlan) -> dict[str, Any]:
     """A learner's keys, with what the simulated world had told it."""
     setting = learner.setting
     told = {
+        "kind": _in_a_file(learner.pick.kind),
         "name": learner.name,
         "domain": setting.domain,
         "diameter": setting.diameter,

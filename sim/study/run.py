@@ -67,7 +67,9 @@ def conduct(
 ) -> Results:
     audience = audience or Audience()
     with ExitStack() as stack:
-        store = stack.enter_context(Store(Path(out).expanduser(), study)) if out is not None else None
+        store = (
+            None if out is None else stack.enter_context(Store(Path(out).expanduser(), study, audience.note))
+        )
         records: dict[Run, Record] = store.records() if store else {}
         kept = {each: record for each, record in records.items() if is_finished(record)}
         audience.begin(study, kept)

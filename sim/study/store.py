@@ -1,5 +1,6 @@
 """A results folder that a study is writing to."""
 
+from collections.abc import Callable
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -18,6 +19,7 @@ from sim.analysis.folder import (
     write_manifest,
     write_record,
 )
+from sim.analysis.report_files import withdraw_report
 from sim.analysis.tables import TABLES, Tables
 from sim.core.errors import InputError, RunError
 from sim.core.files import UNFINISHED, replacing
@@ -35,9 +37,11 @@ class Store:
     are up to date.
     """
 
-    def __init__(self, folder: Path, study: Study) -> None:
+    def __init__(self, folder: Path, study: Study, note: Callable[[str], None] = lambda _: None) -> None:
         self.folder = folder
         self.study = study
+        self.note = note
+        self._has_saved = False
         self.asked = manifest_of(study)
         self.manifest = dict(self.asked)  # This also covers what earlier commands asked for.
 
@@ -100,9 +104,20 @@ class Store:
         return {run: record for run in self.study.runs if (record := read_record(self._path(run)))}
 
     def save(self, run: Run, record: Record) -> None:
+        if not self._has_saved:
+            self._withdraw_report()
+            self._has_saved = True
         write_record(self._path(run), record)
 
+    def _withdraw_report(self) -> None:
+        if withdraw_report(self.folder):
+            self.note(
+                f"New runs outdate the report, so it was removed. To remake it: oilo report {self.folder}"
+            )
+
     def publish(self, tables: Tables) -> None:
+        if self._has_saved:  # A report may have been made while the study ran.
+            self._withdraw_report()
         if self.manifest["points"] != self.asked["points"]:
             tables = tables_in(self.folder, self.manifest)
         write_csv(self.folder / "summary.csv", tables.summary)

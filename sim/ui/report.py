@@ -12,11 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sim.analysis.comparison import comparison
 from sim.analysis.figures.catalogue import FIGURES, figure_of
 from sim.analysis.figures.style import NothingToDrawError, spread
+from sim.analysis.report_files import write_report
 from sim.analysis.results import Results, load
 from sim.analysis.stress import stress_tests
 from sim.analysis.view import ResultsView
-from sim.core.errors import RunError
-from sim.core.files import replacing
 from sim.core.wording import TextTable, colours_of, counted, printable
 from sim.scenario.sweep import describe
 
@@ -44,12 +43,9 @@ class Report:
         self.results = results
         self.folder = folder
         self.tests = stress_tests(results)
+        self.files: dict[str, bytes] = {}
 
     def write(self) -> Path:
-        try:
-            (self.folder / "figures").mkdir(exist_ok=True)
-        except OSError as error:
-            raise RunError(f"cannot make {self.folder / 'figures'}: {error.strerror}") from None
         study = self.results.study
         sections = [*self._log(), *self._stress(), self._comparison(), *self._points()]
         page = _templates().get_template("report.html")
@@ -63,7 +59,8 @@ class Report:
                 study["scenario"], sort_keys=False, allow_unicode=True, default_flow_style=None
             ),
         )
-        return self._save("report.html", text.encode(errors="backslashreplace"))
+        self.files["report.html"] = text.encode(errors="backslashreplace")
+        return write_report(self.folder, self.files) / "report.html"
 
     def _facts(self) -> list[str]:
         results, summary = self.results, self.results.summary
@@ -137,20 +134,15 @@ class Report:
             except NothingToDrawError:
                 continue
             stem = f"figures/{name}{suffix}"
-            self._save(f"{stem}.png", figure.rendered("png"))
+            self.files[f"{stem}.png"] = figure.rendered("png")
             figure.set_layout_engine("none")  # It has been laid out, which is most of the work.
-            self._save(f"{stem}.pdf", figure.rendered("pdf"))
+            self.files[f"{stem}.pdf"] = figure.rendered("pdf")
             image = b64encode(figure.rendered("svg")).decode()
             figures.append({"stem": stem, "svg": image, "caption": FIGURES[name].__doc__ or ""})
         return figures
 
     def _save_latex(self, name: str, sheet: TextTable) -> None:
-        self._save(name, latex_of(sheet).encode(errors="backslashreplace"))
-
-    def _save(self, name: str, content: bytes) -> Path:
-        with replacing(self.folder / name) as file:
-            file.write(content)
-        return self.folder / name
+        self.files[name] = latex_of(sheet).encode(errors="backslashreplace")
 
 
 def report(folder: str | Path) -> Path:

@@ -5,6 +5,7 @@ from typing import Any
 
 from sim.analysis.figures.curves import cone, curves, sweep
 from sim.analysis.figures.estimates import estimates, maps
+from sim.analysis.figures.fonts import add_missing_fonts
 from sim.analysis.figures.stress import stress
 from sim.analysis.figures.style import NothingToDrawError, Plate, styled
 from sim.analysis.statistics import is_sound
@@ -30,4 +31,6 @@ def figure_of(results: ResultsView, what: str, point: int | None = None, **optio
     if not is_sound(results.summary).any() and what not in _OF_ONE_POINT:
         raise NothingToDrawError("no run has finished")
     with styled():
-        return FIGURES[what](results, **options)
+        figure = FIGURES[what](results, **options)
+        add_missing_fonts(figure)
+    return figure
