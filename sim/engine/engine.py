@@ -98,10 +98,7 @@ class Engine:
                     if monitor.cone:
                         monitor.cone.finish()
                 self.status = "done"
-        except (
-            OSError,
-            KeyboardInterrupt,
-        ):  # The watcher's trouble, such as a full disk, or the user's wish.
+        except (OSError, KeyboardInterrupt):  # Not the run's own trouble: a watcher's full disk, or Ctrl-C.
             self.status = "interrupted"
             raise
         except (Exception, SystemExit) as error:
@@ -151,18 +148,9 @@ class Engine:
             cone = ConeWatch(world.dim, plan.cone, world.domain.positive, own, marks, agents=len(plan.agents))
         unseen = None
         if type(world).blind_spots is World.blind_spots:
-            agents = len(plan.agents)
-            unseen = UnseenDirections(world.dim, world.domain.positive, streams["unseen"], agents)
-        monitor = Monitor(
-            agent.name,
-            simpy.Store(env),
-            scores,
-            cone,
-            unseen,
-            world.at_cap,
-            agent.objective,
-            self._after_block,
-        )
+            unseen = UnseenDirections(world.dim, world.domain.positive, streams["unseen"], len(plan.agents))
+        inbox, truth = simpy.Store(env), agent.objective
+        monitor = Monitor(agent.name, inbox, scores, cone, unseen, world.at_cap, truth, self._after_block)
         self.monitors.append(monitor)
         behaviour, keys = agent.behaviour
         source = plan.source(
@@ -182,7 +170,7 @@ class Engine:
             most_rounds=plan.horizon or 2**62,
             last_tick=ticks(plan.scenario.until or inf),
             reach=lambda: (min(self.block_size or self._block, self._largest_block), self._pause),
-            to_monitor=monitor.inbox,
+            to_monitor=inbox,
             to_learners=[score.process.inbox for score in scores],
         )
         env.process(process.run())

@@ -32,7 +32,8 @@ class WorldProcess:
         self.news: deque[tuple[float, str]] = deque(maxlen=50)
         self._agenda = sorted((self._due(index, 0), index, 0) for index in range(len(events)))
         self._calls: list[int] = []  # A heap of the ticks at which they are due.
-        self._chosen = caller(type(world).chosen, "action")
+        # A user's world may keep data of its own under that name.
+        self._chosen = caller(world.chosen if callable(world.chosen) else lambda: None, "action")
         self._collect()
 
     @classmethod
@@ -75,7 +76,7 @@ class WorldProcess:
         """Let the world hear a choice."""
         self.timeline.now = time = self.env.now / TICKS_PER_UNIT
         try:
-            self._chosen(self.world, action.copy(), time, agent)
+            self._chosen(action.copy(), time, agent)
         except Exception as error:
             raise RoundError(0, "world", error) from error
         self._collect()

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from math import inf
 from typing import Any
 
@@ -95,14 +95,17 @@ class World:
 
     def action_sets(self, visit: Visit) -> ActionSets:
         sets: list[Oracle] = []
-        make, rng = caller(type(self).action_set, "rng"), visit.streams["sets"]
         try:
             for time in [0.0] * visit.count if visit.times is None else visit.times.tolist():
                 self._timeline.now = time
-                sets.append(require_oracle(make(self, rng, time, visit.agent)))
+                sets.append(require_oracle(self._make_set(visit.streams["sets"], time, visit.agent)))
         except Exception as error:
             raise RoundError(len(sets), "world", error) from error
         return Oracles(sets, self.dim)
+
+    @cached_property
+    def _make_set(self) -> Callable[[Any, float, str], Any]:
+        return caller(self.action_set, "rng")
 
     def largest_block(self) -> float:
         """The most rounds that it may be asked for at once."""
@@ -184,19 +187,18 @@ def timeline_of(world: World) -> Timeline:
     return world._timeline
 
 
-@cache
-def caller(method: Callable[..., Any], first: str) -> Callable[[World, Any, float, str], Any]:
+def caller(method: Callable[..., Any], first: str) -> Callable[[Any, float, str], Any]:
     """Calls a world's method with whichever it names of `first`, `time` and `agent`."""
-    parameters = list(inspect.signature(method).parameters.values())[1:]
+    parameters = list(inspect.signature(method).parameters.values())
     known = (first, "time", "agent")
     if [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD] == list(known):
         return method
     leads = any(each.name not in known and each.kind is not each.VAR_KEYWORD for each in parameters[:1])
     names = {each.name for each in parameters}
 
-    def call(world: World, *values: Any) -> Any:
+    def call(*values: Any) -> Any:
         named = {name: value for name, value in zip(known, values, strict=True) if name in names}
-        return method(world, *values[:leads], **named)
+        return method(*values[:leads], **named)
 
     return call
 

@@ -71,6 +71,18 @@ def test_a_failure_says_when_and_why(simulate, own, right, wrong, said):
     assert said in simulate(world=own(DIARY.replace(right, wrong)), rounds=3).summary[0]["error"]
 
 
+def test_a_world_may_use_the_new_names_for_its_own_data(simulate, own):
+    world = own("""
+        class Mine(sim.World):
+            def start(self):
+                self.dim, self.chosen, self.record, self.time = 2, [], [], 0
+            @staticmethod
+            def action_set(generator):
+                return sim.Menu(generator.random((3, 2)))
+        """)
+    assert simulate(world=world, rounds=3).summary[0]["status"] == "done"
+
+
 def test_a_long_record_is_thinned_evenly_and_keeps_its_last_values(monkeypatch):
     monkeypatch.setattr(limits, "WORLD_ROWS", 100)
     timeline = Timeline()

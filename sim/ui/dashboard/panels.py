@@ -234,16 +234,18 @@ class Frame:
         inside = canvas.framed((f"running means of {title_of(self.scene.lead)}", "bold"))
         first = max(self.run.point - (inside.height - 2), 0)
         keys = ", ".join(self.study.points[self.run.point].values)
-        rows: list[list[Span]] = [
-            [(keys, FAINT), ("runs", FAINT), *((n, self.colours[n]) for n in self.scene.rows)]
-        ]
+        caveats = [name for name in CAVEATS if any(each.counts[name] for each in self.tallies.values())]
+        headings = [(text, FAINT) for text in (keys, "runs", *caveats)]
+        rows: list[list[Span]] = [[*headings, *((name, self.colours[name]) for name in self.scene.rows)]]
         for index, point in enumerate(self.study.points[first : first + max(inside.height - 1, 0)], first):
             tally, style = self.tallies.get(index, Tally()), "bold" if index == self.run.point else ""
             means = [tally.means.get(name) for name in self.scene.rows]
             roomy = inside.width > 40 + 16 * len(means)
             cells = [with_margin(mean.mean, mean.margin if roomy else None) if mean else "" for mean in means]
+            rounds = tally.counts["rounds"]
+            cells[:0] = [percent(tally.counts[name] / rounds) if rounds else "" for name in caveats]
             label = ", ".join(dict.fromkeys(map(in_brief, point.values.values())))
             rows.append(
                 [(cell, style) for cell in (label, f"{tally.runs}/{point.scenario.replications}", *cells)]
             )
-        inside.table(rows, label_width=max(inside.width - 6 - 9 * len(self.scene.rows), 16))
+        inside.table(rows, label_width=max(inside.width - 6 - 9 * (len(self.scene.rows) + len(caveats)), 16))

@@ -1,6 +1,6 @@
 """The numbers that the dashboard shows: one run as it stands, and the means of those that have ended."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import nan, sqrt
@@ -10,7 +10,7 @@ import numpy as np
 
 from sim.core.arrays import Vector
 from sim.engine.record import Columns, Record
-from sim.metrics.columns import headline, ranked
+from sim.metrics.columns import CAVEATS, headline, ranked
 from sim.metrics.intervals import margin
 
 CURVES_IN_MEAN = 24
@@ -98,12 +98,15 @@ class Tally:
     means: dict[str, RunningMean] = field(default_factory=dict)
     latest: deque[Record] = field(default_factory=lambda: deque(maxlen=CURVES_IN_MEAN))
     runs: int = 0
+    counts: Counter[str] = field(default_factory=Counter)  # Of all rounds, and of those under each caveat.
     _curves: dict[str, tuple[Vector, Vector]] | None = None
 
     def add(self, scene: Scene) -> None:
         self.runs += 1
         self.latest.append(scene.record)
         self._curves = None
+        for row in scene.record.summary:
+            self.counts.update({name: row.get(name) or 0 for name in ("rounds", *CAVEATS)})
         for name in scene.ranking:
             if all(row["status"] == "done" for row in scene.rows[name]):
                 self.means.setdefault(name, RunningMean()).add(scene.mean(name, scene.lead))
