@@ -71,7 +71,7 @@ def test_no_two_classes_share_a_name():
         for path in PACKAGE.rglob("*.py")
         if path.parent.name != "bayes"
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.ClassDef) and node.name not in ("Params", "Changes", "Section", "_Worker")
+        if isinstance(node, ast.ClassDef) and node.name not in ("Params", "Changes", "Section")
     )
     assert len(names) > 100
     assert [name for name, count in names.items() if count > 1] == []
