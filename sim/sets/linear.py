@@ -26,6 +26,7 @@ _OPTIONS = {
 }
 _QUICK_ENTRIES = 50_000  # A linear program with fewer ends before anyone could want to stop it.
 _COARSENESS = 16  # Objectives that agree to one part in this many start from the same basis.
+_UNSEEN = 1e-9  # HiGHS drops a coefficient this small.
 _DUST = 1e-11  # A value this small beside the largest one is a rounding error of zero.
 
 
@@ -53,18 +54,33 @@ class UnboundedError(RunError):
         )
 
 
+def row_scales(matrix: Sparse) -> Vector:
+    """A power of two for each row, to lift its coefficients clear of those that HiGHS takes for zero.
+
+    It is 1 for a row in everyday units. A coefficient that is dust beside the others is not lifted.
+    """
+    entries = matrix.tocoo()
+    sizes, largest, smallest = np.abs(entries.data), np.zeros(matrix.shape[0]), np.ones(matrix.shape[0])
+    np.maximum.at(largest, entries.row, sizes)
+    real = sizes > 1e-13 * largest[entries.row]
+    np.minimum.at(smallest, entries.row[real], sizes[real])
+    lift = np.maximum(10 * _UNSEEN / smallest, np.where(largest > 0, 1e-2 / largest.clip(1e-100), 1))
+    return 2.0 ** np.ceil(np.log2(lift.clip(1, 1e100)))
+
+
 def highs_for(matrix: Sparse, bounds: Matrix, integer: Flags | None = None) -> Any:
     """A solver that maximizes over a model. Without `integer`, it runs the simplex method alone."""
     import highspy
 
     highs: Any = highspy.Highs()
-    (rows, columns), matrix = matrix.shape, matrix.tocsc()
+    scales = row_scales(matrix)
+    (rows, columns), matrix = matrix.shape, matrix.multiply(scales[:, None]).tocsc()
     whole = np.zeros(columns, np.int32) if integer is None else integer.astype(np.int32)
     for option, value in (_OPTIONS | {"presolve": "on" if whole.any() else "off"}).items():
         highs.setOptionValue(option, value)
     layout = (int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMaximize), 0.0)
     status = highs.passModel(
-        columns, rows, matrix.nnz, *layout, np.zeros(columns), *bounds[:, rows:], *bounds[:, :rows],
+        columns, rows, matrix.nnz, *layout, np.zeros(columns), *bounds[:, rows:], *(bounds[:, :rows] * scales),
         matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data, whole,
     )  # fmt: skip
     if status == highspy.HighsStatus.kError:
@@ -96,6 +112,9 @@ class Solver:
         self.is_integer = bool(model.integer.any())
         self._highs = highs_for(model.matrix, model.bounds, model.integer)
         self._rows, self._columns = (np.arange(count, dtype=np.int32) for count in model.matrix.shape)
+        self._scales = row_scales(model.matrix)
+        scaled = abs(model.matrix).multiply(self._scales[:, None]).tocsr()
+        self._kept, self._dropped = scaled, scaled - scaled.multiply(scaled > _UNSEEN)
         self._basis = lru_cache(maxsize=max(16, 2**22 // (model.bounds.shape[1] + 512)))(self._find_basis)
 
     def maximize(self, objective: Vector, bounds: Matrix, scales: Vector) -> Vector | None:
@@ -125,7 +144,7 @@ class Solver:
     def _run(self, costs: Vector, bounds: Matrix, basis: Any) -> str:
         highs, rows, columns = self._highs, len(self._rows), len(self._columns)
         highs.clearSolver()
-        highs.changeRowsBounds(rows, self._rows, bounds[0, :rows], bounds[1, :rows])
+        highs.changeRowsBounds(rows, self._rows, *(bounds[:, :rows] * self._scales))
         highs.changeColsBounds(columns, self._columns, bounds[0, rows:], bounds[1, rows:])
         highs.changeColsCost(columns, self._columns, costs * (1e3 / (np.abs(costs).max() or 1.0)))
         if basis is not None:
@@ -138,5 +157,10 @@ class Solver:
         if self.is_integer:
             values = np.where(self.model.integer, np.rint(values), values)
         sizes = np.abs(values)
+        if self._dropped.nnz and (lost := self._dropped @ sizes > 1e-7 + 1e-9 * (self._kept @ sizes)).any():
+            raise RunError(
+                f"the coefficients of the row '{self.model.rows[lost.argmax()]}' differ too much in size "
+                "to be solved. Give its columns other units"
+            )
         values[sizes < min(_DUST * sizes.max(), 1e-7)] = 0.0
         return np.minimum(np.maximum(values, bounds[0]), bounds[1])
