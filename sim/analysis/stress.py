@@ -19,6 +19,7 @@ from sim.scenario.sweep import describe, label_of
 # Each behaviour's key, and its levels. Those of `corrupted` are shares of the busiest agent's rounds.
 LADDERS: dict[str, tuple[str, Sequence[float]]] = {
     "perturbed": ("level", (0.03, 0.1, 0.3, 1)),
+    "logit": ("level", (0.03, 0.1, 0.3, 1)),
     "random": ("probability", (0.01, 0.03, 0.1, 0.3)),
     "runner_up": ("probability", (0.03, 0.1, 0.3, 0.6)),
     "satisficing": ("tolerance", (0.03, 0.1, 0.3, 0.6)),

@@ -32,6 +32,23 @@ class Perturbed(Behaviour):
         return decisions.sets.solve(objectives, decisions.rounds)
 
 
+@BEHAVIOURS.register("logit")
+class Logit(Behaviour):
+    """Errs independently on each option or, where the set is no list, on each link, product or column.
+
+    An option's value gains a Gumbel error, which gives the multinomial logit. The cost of a link, or the
+    value of a product or a column, is multiplied by exp(level·ε) for a normal ε.
+    """
+
+    class Params(Behaviour.Params):
+        level: Annotated[float, Field(ge=0, le=50)] = 0.1
+        """The scale of the errors. On options it is in the objective's units, so 1 is the textbook logit."""
+
+    def choose(self, decisions: Decisions) -> Matrix:
+        level, rng = self.params.level, self.streams["errors"]
+        return decisions.sets.solve_with_errors(decisions.objectives, decisions.rounds, level, rng)
+
+
 @BEHAVIOURS.register("random")
 class Random(Lapsing):
     """Sometimes optimizes a random objective: standard normal, or log-normal where costs must be positive."""

@@ -68,6 +68,12 @@ class ActionSets(ABC):
         self.scan((objectives, rounds, NO_ROWS, actions), 0, len(rounds))
         return actions
 
+    def solve_with_errors(
+        self, objectives: Matrix, rounds: Indices, level: float, rng: np.random.Generator
+    ) -> Matrix:
+        """As `solve`, with an independent error on each element: here, a log-normal factor on each weight."""
+        return self.solve(objectives * np.exp(level * rng.standard_normal((len(rounds), self.dim))), rounds)
+
     def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices] | None:
         """All cuts a, with ⟨c, a⟩ ≥ 0 exactly when `chosen` is optimal, if the sets can list them.
 
@@ -128,6 +134,18 @@ class Oracles(ActionSets):
             if len(chosen) and differs(actions[row], chosen[row]):
                 return row
         return stop
+
+    def solve_with_errors(
+        self, objectives: Matrix, rounds: Indices, level: float, rng: np.random.Generator
+    ) -> Matrix:
+        actions = np.empty((len(rounds), self.dim))
+        for row, index in enumerate(rounds.tolist()):
+            objective, each = objectives[row % len(objectives), None], self.oracles[index]
+            if isinstance(each, ActionSet):
+                actions[row] = each.sets.solve_with_errors(objective, np.array([each.index]), level, rng)
+            else:
+                actions[row] = super().solve_with_errors(objective, rounds[row, None], level, rng)
+        return actions
 
     def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices] | None:
         listed = []

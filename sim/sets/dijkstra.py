@@ -137,6 +137,15 @@ def scan_routes(data: Journeys, query: Query, start: int, stop: int) -> int:
 
 
 @kernel
+def misjudge_route(data: Journeys, index: int, objective: Vector, factors: Vector, action: Vector) -> None:
+    """The best route once each link's cost is multiplied by its factor."""
+    _price_links(data[1], data[2], objective)
+    for link in range(len(factors)):
+        data[2][0][link] *= factors[link]
+    _best_route(data, index, objective, False, action)
+
+
+@kernel
 def count_routes(arcs: Arcs, search: Search, trips: Indices, order: Indices) -> Indices:
     """Whether each trip has 0, 1 or (at least) 2 routes: take one route, and look for a detour."""
     starts, tails, heads, _, crossable = arcs

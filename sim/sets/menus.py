@@ -20,6 +20,12 @@ class Menus(ActionSets):
     def scan(self, query: Query, start: int, stop: int) -> int:
         return _scan((self.options, self.starts), query, start, stop)
 
+    def solve_with_errors(
+        self, objectives: Matrix, rounds: Indices, level: float, rng: np.random.Generator
+    ) -> Matrix:
+        errors = rng.gumbel(0, level, np.diff(self.starts)[rounds].sum())
+        return self.options[_best_with_errors(self.options, self.starts, objectives, rounds, errors)]
+
     def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices]:
         return _facets(self.options, self.starts, rounds, chosen)
 
@@ -78,6 +84,20 @@ def _best_option(
 @kernel
 def _scan(data: tuple[Matrix, Indices], query: Query, start: int, stop: int) -> int:
     return scan_with(_best_option, data, query, start, stop)
+
+
+@kernel
+def _best_with_errors(
+    options: Matrix, starts: Indices, objectives: Matrix, rounds: Indices, errors: Vector
+) -> Indices:
+    best, used = starts[rounds], 0
+    for position, index in enumerate(rounds):
+        best_value = -np.inf
+        for row in range(starts[index], starts[index + 1]):
+            value, used = dot(objectives[position % len(objectives)], options[row]) + errors[used], used + 1
+            if value > best_value:
+                best[position], best_value = row, value
+    return best
 
 
 @kernel

@@ -12,7 +12,7 @@ from scipy import sparse
 from sim.core.arrays import Flags, Indices, Matrix, Sparse, Vector
 from sim.core.errors import InputError
 from sim.sets.base import ActionSet, ActionSets, Query
-from sim.sets.dijkstra import Arcs, count_routes, new_search, scan_routes
+from sim.sets.dijkstra import Arcs, count_routes, misjudge_route, new_search, scan_routes
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -121,6 +121,15 @@ class Routes(ActionSets):
             return super().solve(objectives, rounds)
         order = np.argsort(self.trips[rounds, 0])  # Trips from one origin then share one search.
         return super().solve(objectives, rounds[order])[np.argsort(order)]
+
+    def solve_with_errors(
+        self, objectives: Matrix, rounds: Indices, level: float, rng: np.random.Generator
+    ) -> Matrix:
+        actions = np.empty((len(rounds), self.dim))
+        for row, index in enumerate(rounds.tolist()):
+            factors = np.exp(level * rng.standard_normal(len(self.roads.links)))
+            misjudge_route(self._data, index, objectives[row % len(objectives)], factors, actions[row])
+        return actions
 
     @cached_property
     def _route_counts(self) -> Indices:

@@ -15,6 +15,13 @@ class Segments(ActionSets):
     def scan(self, query: Query, start: int, stop: int) -> int:
         return _scan(self.ends, query, start, stop)
 
+    def solve_with_errors(
+        self, objectives: Matrix, rounds: Indices, level: float, rng: np.random.Generator
+    ) -> Matrix:
+        ends = self.ends[rounds]
+        leads = 2 * (objectives * ends).sum(axis=1) + rng.logistic(0, level, len(rounds))
+        return np.where(leads[:, None] >= 0, ends, -ends)
+
     def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices]:
         owners = np.flatnonzero(chosen.any(axis=1))
         return 2 * chosen[owners], owners

@@ -21,6 +21,15 @@ class Selections(ActionSets):
     def scan(self, query: Query, start: int, stop: int) -> int:
         return _scan(self._data, query, start, stop)
 
+    def solve_with_errors(
+        self, objectives: Matrix, rounds: Indices, level: float, rng: np.random.Generator
+    ) -> Matrix:
+        """Each item's error is put into its row of the objective, along the context."""
+        contexts = self.contexts[rounds, None]
+        errors = rng.gumbel(0, level, (len(rounds), self.items, 1))
+        shifts = errors * contexts / (contexts**2).sum(axis=2, keepdims=True).clip(1e-300)
+        return self.solve(objectives + shifts.reshape(len(rounds), -1), rounds)
+
     def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices] | None:
         swaps = self.choose * (self.items - self.choose)
         if swaps * self.dim > 10**6:  # Too many to list; callers then ask the oracle for rivals.

@@ -88,7 +88,7 @@ def test_the_stress_test_covers_every_agent_and_keeps_the_scenarios_own_sweep(sm
     scenario = small | {"agents": [{}, {"behaviour": "random"}], "replications": 1}
     scenario["sweep"] |= {"agents.1.behaviour.probability": [0, 1]}
     study = stress_study(document_of(scenario))
-    assert len(study.runs) == 2 * 21 * 3
+    assert len(study.runs) == 2 * 25 * 3
     assert all(len({agent.behaviour.kind for agent in point.scenario.agents}) == 1 for point in study.points)
     cases = [test.case for test in stress_tests(stressed(scenario, {"corrupted": [5]}))]
     assert cases == ["world.options=3", "world.options=5"]
