@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from sim.core import limits
+from sim.core.code import fingerprint
 from sim.core.errors import InputError
 from sim.core.params import Place
 from sim.scenario.document import Document, Here
@@ -136,7 +138,9 @@ def inline(value: Any) -> str:
         return "{" + ", ".join(f"{key}: {inline(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(inline, value)) + "]"
-    if callable(value) and hasattr(value, "__name__"):
+    if isinstance(value, FunctionType) and "<" in value.__qualname__:  # Others may have its name.
+        return f"{value.__name__} {fingerprint(value)[:6]}"
+    if isinstance(value, type | FunctionType):
         return value.__name__
     if hasattr(value, "number_of_edges"):
         return value.name or str(value)
