@@ -2,8 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
-LOWEST_TESTS ?= tests/readers tests/programs/test_model_files.py tests/scenario tests/study/test_classes.py \
-	tests/study/test_executors.py tests/study/test_stopping.py tests/ui
+LOWEST_TESTS ?= tests/readers tests/scenario tests/logs tests/programs/test_model_files.py \
+	tests/study/test_classes.py tests/ui/test_cli.py tests/ui/test_report.py tests/ui/test_own_files.py
 SCENARIO ?= scenarios/shop.yaml
 
 .PHONY: run test test-lowest check clean

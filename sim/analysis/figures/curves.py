@@ -109,7 +109,8 @@ def sweep(results: ResultsView, column: str | None = None, log: bool = False) ->
         table[along].dtype.kind in "if" and table[along].notna().all(),
         [k for k in varied if k != along],
     )
-    facets = list(grouped(table, rest)) if rest else [((), table)]
+    # Without iter, list would count the groups, which pandas 2 cannot do if a key is null.
+    facets = list(iter(grouped(table, rest))) if rest else [((), table)]
     if len(facets) == len(results.study["points"]):  # A list of points, with no key of its own to follow.
         table["point"] = table[varied].map(label_text).agg(", ".join, axis=1)
         along, numeric, rest, facets = "point", False, [], [((), table)]

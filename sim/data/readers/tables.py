@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -86,7 +87,10 @@ class Table:
 
     def labels(self, column: str) -> tuple[Indices, list[str]]:
         """A code for each row, and the distinct texts in the order in which they appear."""
-        encoded = pc.utf8_normalize(self.texts(column), "NFC").dictionary_encode()
+        texts = self.texts(column)
+        if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():  # Older Arrows do not compose accents.
+            texts = pa.array([normalize("NFC", text) for text in texts.to_pylist()], pa.string())
+        encoded = texts.dictionary_encode()
         # Exports put an apostrophe before text that a spreadsheet would take for a formula.
         names = pc.replace_substring_regex(encoded.dictionary, r"^'([-=+@])", r"\1")
         if cells.matches(names, r"^(-?\d+[.,]0)?$").all():  # Whole numbers, saved from a column of floats.
