@@ -79,8 +79,9 @@ def highs_for(matrix: Sparse, bounds: Matrix, integer: Flags | None = None) -> A
     for option, value in (_OPTIONS | {"presolve": "on" if whole.any() else "off"}).items():
         highs.setOptionValue(option, value)
     layout = (int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMaximize), 0.0)
+    sides = bounds[:, :rows] * scales
     status = highs.passModel(
-        columns, rows, matrix.nnz, *layout, np.zeros(columns), *bounds[:, rows:], *(bounds[:, :rows] * scales),
+        columns, rows, matrix.nnz, *layout, np.zeros(columns), *bounds[:, rows:], *sides,
         matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data, whole,
     )  # fmt: skip
     if status == highspy.HighsStatus.kError:
