@@ -18,8 +18,8 @@ test: $(VENV)/installed-dev
 test-lowest: $(VENV)/installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --extra cluster -r pyproject.toml
-	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis pytest pytest-timeout pytest-xdist
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
+	$(BIN)/uv pip freeze --quiet --python $(LOWEST) > $(LOWEST)/versions.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt --editable ".[dev]"
 	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/python -m pytest -n auto --dist loadfile $(LOWEST_TESTS)
 
 check: $(VENV)/installed-dev

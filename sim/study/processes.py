@@ -9,9 +9,10 @@ import os
 import pickle
 import signal
 import sys
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
 from operator import methodcaller
 from queue import Empty, SimpleQueue
@@ -29,6 +30,7 @@ from sim.study.perform import GLIMPSE_SECONDS, Lookout, Outcome, Viewing, on_com
 from sim.study.study import Run, Study
 
 ATTEMPTS = 2  # A worker may be killed by chance. A run that kills two is at fault itself.
+_SAFE_PATH = "PYTHONSAFEPATH"
 
 
 class Processes(Executor):
@@ -36,17 +38,20 @@ class Processes(Executor):
         self.jobs = jobs
 
     def outcomes(self, study: Study, runs: list[Run], audience: Audience) -> Outcomes:
-        waiting, mail = deque((run, 1) for run in runs), SimpleQueue[Any]()
-        busy: dict[Run, tuple[_Worker, int]] = {}
-        idle: list[_Worker] = []
+        waiting, mail, deaths = deque(runs), SimpleQueue[Any](), Counter[Run]()
+        workers = [_Worker(mail) for _ in range(min(self.jobs, len(runs)))]
+        busy: dict[Run, _Worker] = {}
+
+        def employ(worker: _Worker) -> None:
+            if waiting and not self.stopping:
+                busy[run := waiting.popleft()] = worker
+                worker.begin(run, study.packed(run.point), self.viewing(audience))
+
         try:
-            while busy or (waiting and not self.stopping):
-                while waiting and len(busy) < self.jobs and not self.stopping:
-                    run, attempt = waiting.popleft()
-                    document = study.packed(run.point)
-                    busy[run] = (idle.pop() if idle else _Worker(mail, self.viewing(audience)), attempt)
-                    busy[run][0].begin(run, document)
-                for worker, _ in busy.values():
+            for worker in workers:
+                employ(worker)
+            while busy:
+                for worker in busy.values():
                     worker.view(self.viewing(audience))
                 try:
                     run, news = mail.get(timeout=GLIMPSE_SECONDS)
@@ -57,54 +62,75 @@ class Processes(Executor):
                     if run in busy:  # A glimpse may come after the outcome.
                         news(audience)
                     continue
-                worker, attempt = busy.pop(run)
-                if not isinstance(news.exception(), BrokenProcessPool):
-                    idle.append(worker)
-                    yield run, news.result()
-                    continue
-                worker.dismiss()
-                if attempt < ATTEMPTS:
-                    waiting.appendleft((run, attempt + 1))
-                else:
-                    yield run, "its worker process died twice, by a crash or for want of memory"
+                worker = busy.pop(run)
+                if died := isinstance(news.exception(), BrokenProcessPool):
+                    worker.dismiss()
+                    deaths[run] += 1
+                if again := died and deaths[run] < ATTEMPTS:
+                    waiting.appendleft(run)
+                employ(worker)  # First, so that it works while the outcome is saved.
+                if not again:
+                    yield run, "its worker process died twice" if died else news.result()
         finally:
-            for worker in (*idle, *(worker for worker, _ in busy.values())):
+            for worker in workers:
                 worker.dismiss()
 
 
 class _Worker:
     """Puts its news in `mail`, each with its run: a call to make on the audience, or a finished future."""
 
-    def __init__(self, mail: SimpleQueue[Any], viewing: Viewing) -> None:
-        self.mail, self.viewing = mail, viewing
-        self.line, self.far_end = Pipe()
-        self.pool = ProcessPoolExecutor(
-            1, initializer=_Line.open, initargs=(self.far_end, viewing), env=ONE_THREAD
-        )
-        with stopping.sheltering():
-            self.pool.submit(int)  # Starts the process.
-        Thread(target=self._listen, daemon=True).start()
+    def __init__(self, mail: SimpleQueue[Any]) -> None:
+        self.mail = mail
+        self.pool: Any = None
 
-    def begin(self, run: Run, document: bytes) -> None:
+    def begin(self, run: Run, document: bytes, viewing: Viewing) -> None:
         try:
+            if not self.pool:
+                self._start(viewing)
             future = self.pool.submit(_perform, run, document)
         except BrokenProcessPool as error:
             (future := Future()).set_exception(error)
         future.add_done_callback(lambda done: self.mail.put((run, done)))
+
+    def _start(self, viewing: Viewing) -> None:
+        self.viewing, (self.line, self.far_end) = viewing, Pipe()
+        Thread(target=self._listen, args=(self.line,), daemon=True).start()
+        with stopping.sheltering(), _safe_path():
+            self.pool = ProcessPoolExecutor(
+                1,
+                initializer=_Line.open,
+                initargs=(self.far_end, viewing),
+                env=ONE_THREAD | {_SAFE_PATH: "1"},
+            )
+            self.pool.submit(int)  # Starts the process.
 
     def view(self, viewing: Viewing) -> None:
         if viewing != self.viewing:
             self.viewing = viewing
             self.line.send(viewing)
 
-    def _listen(self) -> None:
+    def _listen(self, line: Any) -> None:
         with suppress(EOFError, OSError):
             while True:
-                self.mail.put(self.line.recv())
+                self.mail.put(line.recv())
 
     def dismiss(self) -> None:
-        self.pool.shutdown(kill_workers=True)
-        self.far_end.close()
+        if pool := self.pool:
+            self.pool = None
+            pool.shutdown(kill_workers=True)
+            self.far_end.close()
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Or else the pool's processes would start by importing a user's random.py from the working folder."""
+    was_set = _SAFE_PATH in os.environ
+    os.environ.setdefault(_SAFE_PATH, "1")
+    try:
+        yield
+    finally:
+        if not was_set:
+            os.environ.pop(_SAFE_PATH, None)
 
 
 class _Line:
@@ -117,6 +143,7 @@ class _Line:
     def open(cls, connection: Any, viewing: Viewing) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # It is told to stop instead.
         os.dup2(2, 1)  # What a user's own code prints must not get among the results.
+        del os.environ[_SAFE_PATH]
         cls.connection, cls.viewing = connection, viewing
         Thread(target=cls._listen, daemon=True).start()
 

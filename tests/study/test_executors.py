@@ -1,7 +1,11 @@
 """The same results wherever the runs take place, whatever befalls a worker."""
 
+import json
 import os
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -75,6 +79,15 @@ def test_a_run_that_kills_its_workers_fails_alone_and_runs_again_on_resume(own, 
     assert summary["status"].tolist() == ["failed", "failed", "done", "done"]
     assert "worker process died" in summary["error"][0]
     assert set(sim.run(scenario, out=tmp_path / "out").summary["status"]) == {"done"}
+
+
+def test_workers_import_nothing_from_the_working_folder(small, tmp_path):
+    for name in ("random", "loky", "multiprocessing"):
+        (tmp_path / f"{name}.py").write_text("open('imported', 'w')")
+    (tmp_path / "s.yaml").write_text(json.dumps(small))
+    command = [sys.executable, Path(__file__).parents[2] / "run_sim.py", "s.yaml", "--jobs", "2"]
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=200)
+    assert not (tmp_path / "imported").exists()
 
 
 class Impatient(Audience):

@@ -48,7 +48,12 @@ def _families_for(characters: frozenset[str]) -> list[str]:
     return families
 
 
-def _preference(file: str) -> tuple[bool, bool, str]:
+def _preference(file: str) -> tuple[bool, bool, bool, str]:
     """Sans-serif, like the rest of a figure, and TrueType, which a PDF embeds best."""
     name = file.lower()
-    return not any(word in name for word in ("sans", "gothic")), not name.endswith(".ttf"), file
+    return (
+        not any(word in name for word in ("sans", "gothic")),
+        not name.endswith(".ttf"),
+        "bold" in name,
+        file,
+    )
