@@ -1,6 +1,7 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and finding the files that a folder of data is made of."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,3 +32,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def parts_of(path: Path) -> list[Path]:
+    """A file itself, or the parts of a Parquet folder, with part 2 before part 10."""
+    if not path.is_dir():
+        return [path]
+    parts = []
+    for folder, inner, names in os.walk(path):
+        inner[:] = [name for name in inner if name[0] not in "._"]  # Writers keep their drafts in these.
+        parts += [Path(folder, name) for name in names if re.fullmatch(r"[^._].*\.(parquet|parq|pq)", name)]
+    return sorted(parts, key=lambda part: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(part)))

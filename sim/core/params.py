@@ -19,6 +19,7 @@ from pydantic_core import PydanticCustomError
 
 from sim.core import limits
 from sim.core.errors import did_you_mean
+from sim.core.files import parts_of
 
 Place = tuple[str | int, ...]
 
@@ -116,7 +117,9 @@ def locate(name: Any, info: ValidationInfo) -> Path:
     if not isinstance(name, str | Path):
         raise complaint((), "expected the name of a file")
     path = info.context["locate"](name) if info.context else Path(name).expanduser().absolute()
-    if not path.is_file():
+    if path.is_dir() and not parts_of(path):
+        raise complaint((), f"{path} is a folder, with no Parquet files in it")
+    if not path.is_file() and not path.is_dir():
         raise complaint((), f"there is no file {path}")
     return path
 

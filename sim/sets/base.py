@@ -172,6 +172,16 @@ class RoundError(RunError):
         self.index = index
 
 
+def not_in_set(cause: str) -> InputError:
+    return InputError(f"the action is not in the set: {cause}")
+
+
+def whole_numbers(values: Vector) -> Vector | None:
+    """The values without a solver's rounding errors, if all are whole."""
+    whole = np.rint(require_finite(values, "the action"))
+    return whole if np.abs(values - whole).max(initial=0) <= 1e-5 else None
+
+
 def require_oracle(action_set: Oracle) -> Oracle:
     if not hasattr(action_set, "argmax") or isinstance(action_set, np.ndarray):
         raise InputError(

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from sim.core.arrays import Flags, Indices, Matrix, Vector, as_floats, require_finite
 from sim.core.errors import InputError
-from sim.core.kernels import inlined, kernel
-from sim.sets.base import ActionSet, ActionSets, Query, scan_with
+from sim.core.kernels import ROUNDING, inlined, kernel
+from sim.sets.base import ActionSet, ActionSets, Query, not_in_set, scan_with, whole_numbers
 from sim.sets.knapsack import MOST_LIVE, fill
 
 MOST_MONEY = 1e9
@@ -70,6 +70,17 @@ class Basket(ActionSet):
         super().__init__(
             Baskets(whole[None], allowance, np.full((1, len(whole)), counts.clip(max=1e15), np.int64))
         )
+        self.available = np.broadcast_to(counts, self.prices.shape).copy()
+
+    def vet(self, action: Vector) -> None:
+        units = whole_numbers(action)
+        if units is None or units.min() < 0:
+            raise not_in_set("a basket holds a whole number of each product")
+        if (over := units > self.available).any():
+            at = over.argmax()
+            raise not_in_set(f"it takes {units[at]:g} of product {at}, which has {self.available[at]:g}")
+        if (cost := self.prices @ units) > float(self.budget) * (1 + ROUNDING):
+            raise not_in_set(f"it costs {cost:.12g}, and the budget is {float(self.budget):.12g}")
 
 
 @inlined

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from sim.core.arrays import Flags, Indices, Matrix, Vector, as_floats, as_vector, require_finite
 from sim.core.errors import InputError
 from sim.core.kernels import differs, dot, inlined, kernel
-from sim.sets.base import ActionSet, ActionSets, Query, scan_with
+from sim.sets.base import ActionSet, ActionSets, Query, not_in_set, scan_with
 
 
 class Menus(ActionSets):
@@ -50,7 +50,7 @@ class Menu(ActionSet):
 
     def vet(self, action: Vector) -> None:
         if not _is_listed(self.options, action):
-            raise InputError("the action is not in the set: it is none of the menu's options")
+            raise not_in_set("it is none of the menu's options")
 
 
 @kernel

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from sim.core.arrays import Flags, Matrix, Vector
+from sim.core.arrays import Flags, Matrix, Vector, require_finite
 from sim.core.errors import RunError
 from sim.core.kernels import ROUNDING, differs
-from sim.sets.base import ActionSets, Query, RoundError
+from sim.sets.base import ActionSet, ActionSets, Query, RoundError, not_in_set, whole_numbers
 from sim.sets.linear import Solver, UnboundedError
 
 
@@ -23,6 +23,9 @@ class Programs(ActionSets):
         self._infeasible: Flags = (bounds[:, 0] - bounds[:, 1]).max(axis=1) > 0
         self._first: dict[int, Vector] = {}  # The first solution seen in each round,
         self._has_two = np.zeros(self.count, np.bool_)  # and whether another has been seen.
+
+    def __getitem__(self, index: int) -> "FeasibleSet":
+        return FeasibleSet(self, super().__getitem__(index).index)
 
     def scan(self, query: Query, start: int, stop: int) -> int:
         objectives, rounds, chosen, actions = query
@@ -82,3 +85,18 @@ class Programs(ActionSets):
             if free.any():
                 return True
         return False
+
+
+class FeasibleSet(ActionSet):
+    sets: Programs
+
+    def vet(self, action: Vector) -> None:
+        model, (lower, upper) = self.sets.solver.model, self.sets.bounds[self.index]
+        solution = require_finite(action, "the action") * self.sets.units * (1 if model.maximize else -1)
+        if whole_numbers(solution[model.integer]) is None:
+            raise not_in_set("an integer column is not whole")
+        values = np.append(model.matrix @ solution, solution)
+        slack = 1e-6 * (1 + np.append(abs(model.matrix) @ np.abs(solution), np.abs(solution)))
+        for place in np.flatnonzero((values < lower - slack) | (values > upper + slack))[:1]:
+            name = [*model.rows, *model.columns][place]
+            raise not_in_set(f"'{name}' is {values[place]:g}, outside {lower[place]:g} to {upper[place]:g}")

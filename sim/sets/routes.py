@@ -11,7 +11,7 @@ from scipy import sparse
 
 from sim.core.arrays import Flags, Indices, Matrix, Sparse, Vector
 from sim.core.errors import InputError
-from sim.sets.base import ActionSet, ActionSets, Query
+from sim.sets.base import ActionSet, ActionSets, Query, not_in_set, whole_numbers
 from sim.sets.dijkstra import Arcs, count_routes, misjudge_route, new_search, scan_routes
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ class Roads:
         self.ends = np.array([(self.nodes[link[0]], self.nodes[link[1]]) for link in self.links], np.int64)
         if not self.links:
             raise InputError("the network has no links")
+        self.is_plain = usage is None
         self.usage = sparse.csr_array(
             sparse.eye_array(len(self.links)) if usage is None else usage, dtype=float
         )
@@ -77,10 +78,29 @@ class Roads:
         """The links from one node to another: several where they run in parallel."""
         starts, _, heads, links, _ = self.arcs
         leaving = slice(starts[self.node(tail)], starts[self.node(tail) + 1])
-        found = links[leaving][heads[leaving] == self.node(head)].tolist()
+        found = np.unique(links[leaving][heads[leaving] == self.node(head)]).tolist()
         if not found:
             raise InputError(f"the network has no link from {tail!r} to {head!r}")
         return found
+
+    def is_route(self, crossings: Vector, origin: Hashable, destination: Hashable) -> bool:
+        """Whether some walk crosses each link so many times. As real ones do, it may turn back or loop."""
+        from scipy.sparse.csgraph import connected_components
+
+        (used,), count = crossings.nonzero(), len(self.nodes)
+        (tails, heads), start, end = self.ends[used].T, self.node(origin), self.node(destination)
+        # With a link from its end back to its start, a walk is an Euler circuit.
+        tails, heads, times = np.append(tails, end), np.append(heads, start), np.append(crossings[used], 1)
+        leaving, entering = np.bincount(tails, times, count), np.bincount(heads, times, count)
+        visits = (leaving + entering) / 2
+        parts = connected_components(sparse.csr_array((times, (tails, heads)), (count, count)))[1]
+        allowed = np.bincount([start, end], minlength=count)
+        return bool(
+            not (leaving - entering if self.directed else visits % 1).any()
+            and (parts[tails] == parts[start]).all()
+            and (self.crossable | (visits <= allowed)).all()
+            and np.isin(used, self.arcs[3]).all()
+        )
 
     def encode(self, route: Sequence[Any]) -> Vector:
         """The action of a route, given as nodes or, to tell parallel links apart, as (tail, head, key)."""
@@ -169,6 +189,12 @@ class Paths(ActionSet):
                 "the action is not in the set. Check its sign: a route is minus the amount of each link "
                 "that it uses, as `encode` gives it"
             )
+        if self.roads.is_plain:
+            crossings = whole_numbers(-action)
+            if crossings is None or not self.roads.is_route(crossings, self.origin, self.destination):
+                raise not_in_set(f"its links are no route from {self.origin!r} to {self.destination!r}")
+        elif not action.any() and self.origin != self.destination and self.roads.usage.sum(axis=1).min() > 0:
+            raise not_in_set("it is zero, though every link uses something")
 
     def encode(self, route: Sequence[Any]) -> Vector:
         """An observed route as an action. See `Roads.encode`."""

@@ -5,7 +5,7 @@ import numpy as np
 from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.errors import InputError
 from sim.core.kernels import inlined, kernel, vector_kernel
-from sim.sets.base import ActionSet, ActionSets, Query, scan_with
+from sim.sets.base import ActionSet, ActionSets, Query, not_in_set, scan_with, whole_numbers
 
 
 class Selections(ActionSets):
@@ -47,6 +47,12 @@ class TopK(ActionSet):
         if not 1 <= choose <= items or choose % 1 or items % 1:
             raise InputError(f"cannot choose {choose} of {items} items")
         super().__init__(Selections(int(items), int(choose), np.ones((1, 1))))
+        self.choose = int(choose)
+
+    def vet(self, action: Vector) -> None:
+        flags = whole_numbers(action)
+        if flags is None or flags.min() < 0 or flags.max() > 1 or flags.sum() != self.choose:
+            raise not_in_set(f"it must hold {self.choose} ones, and otherwise zeros")
 
 
 @inlined

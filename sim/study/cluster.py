@@ -16,6 +16,7 @@ from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from sim.core.errors import InputError, RunError
+from sim.core.files import parts_of
 from sim.core.plugins import with_imports
 from sim.engine.engine import Engine
 from sim.scenario.load import check
@@ -33,7 +34,7 @@ class _Parcel:
     """An input file, with the files beside it that it imports."""
 
     def __init__(self, path: Path) -> None:
-        files = with_imports(path)
+        files = parts_of(path) if path.is_dir() else with_imports(path)
         self.contents = {file.relative_to(path.parent).as_posix(): file.read_bytes() for file in files}
         self.name = path.name
         self.digest = sha256(repr([*self.contents, *map(digest_of, files)]).encode()).hexdigest()

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from sim.core.errors import InputError
+from sim.core.files import parts_of
 from sim.data.readers.files import stamp_of
 
 
@@ -20,6 +21,9 @@ def digest_of(path: Path) -> str:
 
 @lru_cache(maxsize=4096)
 def _digest_of_file(path: Path, stamp: object) -> str:
+    if path.is_dir():
+        parts = [(part.relative_to(path).as_posix(), digest_of(part)) for part in parts_of(path)]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

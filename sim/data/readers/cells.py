@@ -54,6 +54,9 @@ def numbers(texts: pa.Array, usual_marks: Callable[[str], set[str]]) -> Vector:
         with suppress(pa.ArrowInvalid):
             return pc.if_else(pc.equal(texts, ""), "nan", pointed).cast(pa.float64()).to_numpy()
     texts = pc.utf8_lower(texts)
+    letters = [found for pair in ("[yn]", "[tf]", "x") if (found := matches(texts, f"^{pair}$")).any()]
+    if len(letters) > 1:  # Beside T or X, a Y names a class, and is no yes.
+        raise CellError(letters[-1], "is not a number")
     texts = pc.coalesce(pa.array(WORDS.values()).take(pc.index_in(texts, pa.array(WORDS))), texts)
     percent = matches(texts, r"\d[\s\pZ]*%$")
     if matches(texts, r"[^-+.,0-9aefin]").any():

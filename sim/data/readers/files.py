@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 from sim.core import limits
 from sim.core.errors import InputError
+from sim.core.files import parts_of
 
 Reader = TypeVar("Reader", bound=Callable[..., Any])
 
@@ -47,10 +48,10 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8") from None
 
 
-def stamp_of(path: Path) -> tuple[int, int, int]:
+def stamp_of(path: Path) -> tuple[object, ...]:
     """Changes whenever the file does. Put it in the key of anything cached from the file."""
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    statuses = ((part, part.stat()) for part in parts_of(path))
+    return tuple((part, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for part, status in statuses)
 
 
 def read_once(read: Reader) -> Reader:

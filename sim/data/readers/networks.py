@@ -31,7 +31,7 @@ def _is_tntp(path: Path) -> bool:
     """Older copies of the collection end in .txt."""
     kind = kind_of(path)
     return kind == ".tntp" or (
-        kind in (".txt", ".dat", "") and "<END OF METADATA>" in read_text(path).upper()
+        kind in (".txt", ".dat", "") and not path.is_dir() and "<END OF METADATA>" in read_text(path).upper()
     )
 
 

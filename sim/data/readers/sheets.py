@@ -1,12 +1,10 @@
-"""Finding the table in delimited text or in a workbook, below any title and between any empty rows."""
+"""Finding the table in delimited text, below any title and between any empty rows."""
 
 import csv
 import io
 import re
-import warnings
-import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -15,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from sim.core import limits
 from sim.core.arrays import Indices
 from sim.core.errors import InputError
-from sim.data.readers.files import read_bytes, read_text
+from sim.data.readers.files import read_text
 
 SEPARATORS = ",;\t| "
 TITLE_LINES = 50  # The header is looked for this far down.
+_TOP_BYTES = 2**16
 
 
 @dataclass
@@ -30,6 +28,7 @@ class Sheet:
     columns: list[pa.Array]
     lines: Indices  # Where each row starts.
     separator: str | None = None
+    faults: dict[int, tuple[int, str]] = field(default_factory=dict)  # A line and a cause, by column.
 
 
 def folded(name: object) -> str:
@@ -37,7 +36,7 @@ def folded(name: object) -> str:
     return re.sub(r"\s+-\s+|(?<=[^\W_])-(?=[^\W_])|\s+", "_", str(name).casefold().strip())
 
 
-def _merit(cells: Sequence[str], wanted: set[str]) -> tuple[int, int]:
+def merit(cells: Sequence[str], wanted: set[str]) -> tuple[int, int]:
     """How much a row looks like the header: by the names that are wanted, and then by its width."""
     names = {folded(cell) for cell in cells} - {""}
     return len(names & wanted), len(names)
@@ -47,12 +46,26 @@ def _fields(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
+def _without_markdown(path: Path, text: str) -> str:
+    """A table copied from a chat or a page: no fence or words below it, and no rule under its header."""
+    fence = re.search(r"^ *(```|~~~)", text[:_TOP_BYTES], re.MULTILINE)
+    if fence and text.count('"', 0, fence.start()) % 2 == 0:  # Within quotation marks, it is a value.
+        parts = re.split(r"^ *(?:```|~~~)[\w~` ]*$", text, flags=re.MULTILINE)
+        if len(parts) > 3:
+            raise InputError(f"{path}: it holds several fenced blocks. Keep only the table")
+        text = "\n" * parts[0].count("\n") + parts[1] if len(parts) == 3 else "".join(parts)
+    top = re.sub(
+        r"^ *\|?( *:?-{3,}:? *\|)+( *:?-{3,}:?)? *$", "", text[:_TOP_BYTES], count=1, flags=re.MULTILINE
+    )
+    return top + text[_TOP_BYTES:]
+
+
 def read_delimited(path: Path, wanted: set[str]) -> Sheet:
-    text = read_text(path)
+    text = _without_markdown(path, read_text(path))
     top = [line[:-1] for line in islice(io.StringIO(text[: 2**22] + "\n"), TITLE_LINES)]
     try:
         merits = {
-            (above, separator): _merit(_fields(line, separator), wanted)
+            (above, separator): merit(_fields(line, separator), wanted)
             for above, line in enumerate(top)
             for separator in SEPARATORS
             # Spaces part the words of a title too, so they count only where nothing else parts the rows.
@@ -77,7 +90,7 @@ def _is_spaced(lines: list[str], wanted: set[str]) -> bool:
     return (
         not any(set(line) & set(";\t|") for line in lines[:1] + rows)
         and "," not in lines[0]
-        and _merit(names, wanted)[0] > 1
+        and merit(names, wanted)[0] > 1
         and all(len(_fields(row.strip(), " ")) == len(names) for row in rows)
     )
 
@@ -130,41 +143,3 @@ def _split(path: Path, head: Sheet, body: str, wanted: set[str]) -> Sheet:
             cause = f"the header has {width} fields, and this row has {len(fields)}{hint}"
             raise InputError(f"{path}, line {lines[row]}: {cause}")
     return Sheet(head.header, columns, lines, separator)
-
-
-def read_workbook(path: Path, wanted: set[str]) -> Sheet:
-    """The sheet whose header fits best. A formula counts as the value that it last showed."""
-    import openpyxl
-
-    data = io.BytesIO(read_bytes(path))
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(data).infolist()) > limits.DATA_FILE_BYTES:
-            raise ValueError(f"it unpacks to more than {limits.DATA_FILE_BYTES:,} bytes")
-        with warnings.catch_warnings(action="ignore"):  # About styles, which do not matter here.
-            book = openpyxl.load_workbook(data, read_only=True, data_only=True)
-        merits = {}
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # Some programs state them wrongly.
-            for above, row in enumerate(sheet.iter_rows(max_row=TITLE_LINES, values_only=True)):
-                known, width = _merit(_texts(row), wanted)
-                merits[sheet, above] = (sheet.sheet_state == "visible" and known, width)
-        sheet, above = max(merits, key=merits.__getitem__, default=(book.worksheets[0], 0))
-        header, *rows = list(map(_texts, sheet.iter_rows(min_row=above + 1, values_only=True))) or [[]]
-    except Exception as error:  # A damaged workbook can fail in many ways.
-        raise InputError(f"{path}: cannot be read as an .xlsx workbook: {error}") from None
-    if not any(header):
-        raise InputError(f"{path}: the file is empty")
-    columns = [
-        pa.array([row[index] if index < len(row) else "" for row in rows], pa.string())
-        for index in range(len(header))
-    ]
-    return Sheet([name.strip() for name in header], columns, above + 2 + np.arange(len(rows)))
-
-
-def _texts(row: Sequence[object]) -> list[str]:
-    """A true number gets a fourth decimal in place of three, which could be taken for thousands."""
-    texts = ("" if cell is None else str(cell) for cell in row)
-    return [
-        text + "0" * (isinstance(cell, float) and text[-4:-3] == ".")
-        for cell, text in zip(row, texts, strict=True)
-    ]

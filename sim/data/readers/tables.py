@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 from unicodedata import normalize
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +15,11 @@ import pyarrow.compute as pc
 from sim.core import limits
 from sim.core.arrays import Flags, Indices, Vector
 from sim.core.errors import InputError, did_you_mean
+from sim.core.files import parts_of
 from sim.data.readers import cells
 from sim.data.readers.files import LARGEST, kind_of, read_bytes
-from sim.data.readers.sheets import Sheet, folded, read_delimited, read_workbook
+from sim.data.readers.sheets import Sheet, folded, read_delimited
+from sim.data.readers.workbooks import read_workbook
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +31,7 @@ class Table:
     def __init__(self, source: str, sheet: Sheet) -> None:
         self.source, self.header, self.separator = source, sheet.header, sheet.separator
         self.lines, self._columns = sheet.lines, [_trimmed(column) for column in sheet.columns]
+        self._faults = sheet.faults
         blank, repeats_header = np.ones((2, len(self.lines)), np.bool_)
         for name, column in zip(self.header, self._columns, strict=True):
             is_text = pa.types.is_string(column.type)
@@ -35,6 +39,8 @@ class Table:
             repeats_header &= is_text and len(self.header) > 1 and np.asarray(pc.equal(column, name))
         self.keep(~(blank | repeats_header))
         if not len(self):
+            for index in self._faults:
+                self._column(self.header[index])
             raise InputError(f"{source}: the table has no rows")
 
     def __len__(self) -> int:
@@ -60,6 +66,12 @@ class Table:
             raise InputError(f"{self.source}: {len(found)} columns are called '{name}'")
         return found[0]
 
+    def _column(self, name: str) -> pa.Array:
+        if (index := self._index(name)) in self._faults:
+            line, cause = self._faults[index]
+            raise InputError(f"{self.source}, row {line}, column '{self.header[index]}': {cause}")
+        return self._columns[index]
+
     def place(self, row: int) -> str:
         return f"{'line' if self.separator else 'row'} {self.lines[row]}"
 
@@ -79,7 +91,7 @@ class Table:
 
     def texts(self, column: str) -> pa.Array:
         """The cells as text. A list becomes its items with ' > ' between them."""
-        values = self._columns[self._index(column)]
+        values = self._column(column)
         with self._reading(column):
             if pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
                 values = pc.binary_join(values.cast(pa.list_(pa.string())), " > ")
@@ -103,7 +115,7 @@ class Table:
 
     def numbers(self, column: str, infinite: bool = False) -> Vector:
         """NaN where a cell is empty. Yes and no count as 1 and 0."""
-        given = self._columns[self._index(column)]
+        given = self._column(column)
         with self._reading(column):
             if pa.types.is_integer(given.type) or pa.types.is_floating(given.type):
                 values = given.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
@@ -152,7 +164,7 @@ def read_table(source: "Path | pd.DataFrame", wanted: Iterable[str]) -> Table:
     kind, names = kind_of(source), set(map(folded, wanted))
     if kind in (".xls", ".ods", ".numbers", ".zip"):
         raise InputError(f"{source}: {kind} files cannot be read. Save the table as .xlsx or .csv")
-    if kind in (".parquet", ".pq"):
+    if kind in (".parquet", ".pq") or source.is_dir():
         return Table(str(source), _from_parquet(source))
     return Table(
         str(source), (read_workbook if kind in (".xlsx", ".xlsm") else read_delimited)(source, names)
@@ -164,25 +176,40 @@ def _from_frame(frame: "pd.DataFrame") -> Sheet:
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame, columns = frame.reset_index(levels), []
     for _, series in frame.items():
+        values = series.sparse.to_dense() if hasattr(series, "sparse") else series
         try:
-            column = pa.array(series, from_pandas=True)
-        except (pa.ArrowException, OverflowError):  # Text and numbers, mixed.
-            column = pa.array(series.map(str, na_action="ignore"), from_pandas=True)
+            column = pa.array(values, from_pandas=True)
+        except (pa.ArrowException, OverflowError, TypeError, ValueError):  # Such as text among numbers.
+            column = pa.array(values.astype(object).map(str, na_action="ignore"), from_pandas=True)
         columns.append(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
     return Sheet([str(name).strip() for name in frame.columns], columns, np.arange(len(frame)))
 
 
 def _from_parquet(path: Path) -> Sheet:
+    """One file, or a folder of parts. A folder called year=2024 gives its parts a column."""
     import pyarrow.parquet
 
-    data = pa.BufferReader(read_bytes(path))
+    parts, size = [], 0
     try:
-        file = pyarrow.parquet.ParquetFile(data)
-        if 8 * file.metadata.num_rows * file.metadata.num_columns > limits.DATA_FILE_BYTES:
-            raise ValueError(f"it unpacks to more than {limits.DATA_FILE_BYTES:,} bytes")
-        table = file.read()
+        for part in parts_of(path):
+            file = pyarrow.parquet.ParquetFile(pa.BufferReader(read_bytes(part)))
+            size += 8 * file.metadata.num_rows * file.metadata.num_columns
+            if size > limits.DATA_FILE_BYTES:
+                raise ValueError(f"it unpacks to more than {limits.DATA_FILE_BYTES:,} bytes")
+            table = file.read()
+            for name, equals, value in (
+                unquote(each).partition("=") for each in part.relative_to(path).parts[:-1]
+            ):
+                if equals and name not in table.column_names:
+                    value = value.replace("__HIVE_DEFAULT_PARTITION__", "")
+                    table = table.append_column(name, pa.repeat(value, len(table)))
+            parts.append(table)
+        table = pa.concat_tables(parts, promote_options="permissive") if len(parts) > 1 else parts[0]
         table.validate(full=True)
         header = [name.strip() for name in table.column_names]
+        columns = [column.combine_chunks() for column in table.columns]
+    except InputError:
+        raise
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{path}: cannot be read as Parquet: {error}") from None
-    return Sheet(header, [column.combine_chunks() for column in table.columns], 1 + np.arange(len(table)))
+    return Sheet(header, columns, 1 + np.arange(len(table)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
@@ -119,6 +119,16 @@ class ShopKeys(Params):
     """The most units of one product in a basket."""
     stock: Stock | None = None
     """Real inventory. By default the shelves never run low."""
+
+    @model_validator(mode="after")
+    def _leaves_no_price_to_chance(self) -> Self:
+        """Among prices that were given, one that is missing was more likely forgotten than meant."""
+        if isinstance(self.products, list) and "prices" not in self.model_fields_set:
+            gaps = [index for index, product in enumerate(self.products) if product.price is None]
+            if 0 < len(gaps) < len(self.products):
+                cause = f"'{self.products[gaps[0]].name}' has no price. Give it one, or set `prices`"
+                raise complaint(("products", gaps[0]), cause)
+        return self
 
 
 class ShopChanges(Params):

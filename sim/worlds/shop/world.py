@@ -7,6 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 from sim.core.arrays import Vector, unit
 from sim.core.errors import InputError, did_you_mean
 from sim.core.params import problems
+from sim.data.readers.files import read_once
 from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.prior import taste_prior
 from sim.sets.base import ActionSets
@@ -28,7 +29,7 @@ class Shop(BlockWorld):
 
     def start(self) -> None:
         keys = self.params
-        self.products = _products(keys.products)
+        self.products = _products(keys)
         self.index = {product.name: index for index, product in enumerate(self.products)}
         self.dim = len(self.products)
         self.coin = float(in_millionths(keys.coin))
@@ -149,14 +150,18 @@ class Shop(BlockWorld):
         return BlindSpots.along(~self.offered)
 
 
-def _products(given: int | Path | list[Product]) -> list[Product]:
+def _products(keys: ShopKeys) -> list[Product]:
+    given = keys.products
     if isinstance(given, int):
         return [Product.model_construct(name=f"product {index + 1}") for index in range(given)]
-    if not isinstance(given, Path):
-        return given
+    return _products_in(given, not isinstance(keys.prices, Uniform)) if isinstance(given, Path) else given
+
+
+@read_once
+def _products_in(given: Path, usual_price: bool) -> list[Product]:
     from sim.data.readers.products import read_products
 
-    rows, lines = read_products(given)
+    rows, lines = read_products(given, usual_price)
     try:
         return TypeAdapter(ProductList).validate_python(rows)
     except ValidationError as error:

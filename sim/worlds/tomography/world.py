@@ -1,17 +1,16 @@
+import re
 from collections.abc import Callable
-from functools import lru_cache
 from math import sqrt
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, ValidationError, ValidationInfo, model_validator
 
 from sim.core import limits
 from sim.core.arrays import Matrix, Vector
-from sim.core.errors import InputError
-from sim.core.params import Dimension, InputFile, Positive, complaint, one_of
-from sim.data.readers.files import stamp_of
+from sim.core.errors import InputError, did_you_mean
+from sim.core.params import Dimension, Positive, complaint, locate, problems
+from sim.data.readers.grids import read_velocity
 from sim.geometry.domains import Box
 from sim.geometry.prior import Prior
 from sim.sets.routes import Routes, any_two
@@ -29,9 +28,22 @@ PATTERNS: dict[str, Callable[[Matrix, Matrix], Matrix]] = {
 }
 
 
-def _form_of_velocity(given: Any) -> Any:
-    is_file = isinstance(given, Path) or (given not in get_args(Pattern) and set("./\\") & set(str(given)))
-    return InputFile if is_file else Pattern
+def _pattern_or_file(given: Any, info: ValidationInfo) -> Any:
+    if isinstance(given, str) and given in get_args(Pattern):
+        return given
+    try:
+        return locate(given, info)
+    except ValidationError as error:
+        if not isinstance(given, str) or set("./\\") & set(given):
+            raise
+        advice = did_you_mean(given, get_args(Pattern))
+        raise complaint((), f"'{given}' is no pattern, and {problems(error)[0][1]}. {advice}") from None
+
+
+def _is_number_type(given: str) -> str:
+    if not re.fullmatch(r"float(32|64)|u?int(16|32)|[<>](f[48]|[iu][24])", given):
+        raise complaint((), f"expected a type such as float32, or '>f4' if big-endian, not '{given}'")
+    return given
 
 
 @WORLDS.register("tomography")
@@ -41,10 +53,12 @@ class Tomography(BlockWorld):
     class Params(World.Params):
         cells: tuple[Dimension, Dimension] = (8, 8)
         """The rows (of depth) and columns of cells."""
-        velocity: Annotated[Any, one_of(_form_of_velocity, Pattern | str)] = "anomaly"
-        """`anomaly`, `layered`, `checkerboard`, `random`, or a text or .npy file of velocities."""
+        velocity: Annotated[Any, PlainValidator(_pattern_or_file, Pattern | str)] = "anomaly"
+        """`anomaly`, `layered`, `checkerboard`, `random`, or a text, .npy or raw file of velocities."""
         shape: tuple[Annotated[int, Field(ge=1)], Annotated[int, Field(ge=1)]] | None = None
-        """The rows and columns of a file that has one value to a line."""
+        """The rows and columns of a file that is one long run of values."""
+        dtype: Annotated[str, AfterValidator(_is_number_type)] | None = None
+        """The type of the numbers in a raw binary file, such as float32, or '>f4' if big-endian."""
         order: Literal["columns", "rows"] = "columns"
         """Whether such a file goes down one column after another, as seismic models do, or along the rows."""
         cell_size: tuple[Positive, Positive] | None = None
@@ -88,7 +102,7 @@ class Tomography(BlockWorld):
         if velocity in PATTERNS:
             depth, offset = np.indices(self.params.cells) + 0.5
             return 1 / PATTERNS[velocity](depth / self.rows, offset / self.columns), (1.0, 1.0)
-        samples = _samples(velocity, stamp_of(velocity), self.params.shape, self.params.order)
+        samples = read_velocity(velocity, self.params.shape, self.params.order, self.params.dtype)
         down, across = samples.shape
         if down < self.rows or across < self.columns:
             raise InputError(
@@ -106,14 +120,6 @@ class Tomography(BlockWorld):
     def places(self) -> dict[str, Vector]:
         row, column = np.divmod(np.arange(self.dim, dtype=float), self.columns)
         return {"row": row, "column": column}
-
-
-@lru_cache(maxsize=2)
-def _samples(path: Path, stamp: object, shape: tuple[int, int] | None, order: Any) -> Matrix:
-    """A study reads its file once, not once a run."""
-    from sim.data.readers.grids import read_velocity
-
-    return read_velocity(path, shape, order)
 
 
 def _overlaps(cells: int, samples: int) -> Matrix:
