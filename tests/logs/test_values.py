@@ -39,3 +39,10 @@ def test_names_that_only_letter_case_tells_apart_are_not_merged(replay):
     wide = pd.DataFrame({"taken": ["a", "b"], "p_a": 1, "p_A": 2, "p_b": 3})
     with pytest.raises(sim.InputError, match="both 'p_a' and 'p_A'"):
         replay(wide, chosen="taken", features="p")
+
+
+@pytest.mark.parametrize("slip", ["car.", "ｃａｒ"])
+def test_a_slip_of_spelling_is_no_new_alternative(replay, slip):
+    long = pd.DataFrame({"id": [1, 1, 2, 2], "name": ["car", "bus", slip, "bus"], "taken": [1, 0, 0, 1]})
+    with pytest.raises(sim.InputError, match=r"row 2.*may be 'car'"):
+        replay(long, situation="id", alternative="name", chosen="taken", constants=True)

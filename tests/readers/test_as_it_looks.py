@@ -158,3 +158,17 @@ def test_grids_that_could_be_misread(tmp_path, text, message):
     (tmp_path / "a.txt").write_text(text)
     with pytest.raises(sim.InputError, match=message):
         started("tomography", velocity=tmp_path / "a.txt", cells=[2, 2])
+
+
+def test_a_model_stored_by_rows_is_not_scrambled(tmp_path):
+    model = np.add.outer(np.linspace(1500, 2000, 12), np.linspace(0, 2000, 30)).ravel()
+    np.savetxt(tmp_path / "a.txt", model)
+    keys = {"velocity": tmp_path / "a.txt", "cells": [12, 30], "shape": [12, 30]}
+    with pytest.raises(sim.InputError, match="set `order`"):
+        started("tomography", **keys)
+    assert 1 / started("tomography", **keys, order="rows").objective == pytest.approx(model)
+
+
+def test_a_price_is_not_rounded_to_nothing():
+    with pytest.raises(ValueError, match="4e-07 in a smaller unit"):
+        prices([{"name": "byte", "price": 4e-7}])

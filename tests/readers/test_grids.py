@@ -18,6 +18,7 @@ def test_marmousi(data):
     [
         ("# km/s\r\n1.5 2 3\r\n\r\n4 5 6\r\n", None, "columns"),
         ("1.5, 2, 3\n4,5,6", (2, 3), "columns"),
+        ('"1.5","2","3"\n"4","5","6"', None, "columns"),
         ("1,5;2;3\n4;5;6", None, "columns"),
         ("1,5\t2\t3\n4\t5\t6", None, "columns"),
         ("1,5\n4\n2\n5\n3\n6", (2, 3), "columns"),

@@ -71,6 +71,13 @@ def test_an_empty_column_of_costs_is_not_drawn_by_chance(read, tmp_path):
         started(file=tmp_path / "links.csv")
 
 
+def test_costs_under_another_name_are_not_drawn_by_chance(read, tmp_path):
+    read("from,to,minutes\n1,2,4\n2,3,5\n")
+    with pytest.raises(sim.InputError, match="`cost: minutes`"):
+        started(file=tmp_path / "links.csv")
+    assert started(file=tmp_path / "links.csv", cost="minutes").objective.tolist() == [4, 5]
+
+
 def test_attributes_that_differ_in_letter_case(read, tmp_path):
     read("from,to,b,B\n1,2,1,7\n")
     assert [started(file=tmp_path / "links.csv", cost=name).objective[0] for name in "bB"] == [1, 7]

@@ -60,6 +60,7 @@ def distinct(situations: Situations, column: str) -> tuple[Indices, list[str]]:
     names = _spellings(spellings)
     codes = _codes(situations.table, column, names)
     situations.reject(codes < 0, column, "the cell is empty")
+    situations.table.require_one_spelling(column)
     if len(spellings) > len(names) and situations.keys.constants:
         pairs = situations.of_row * (len(names) + 1) + codes
         _, firsts, alike = np.unique(pairs, return_index=True, return_inverse=True)

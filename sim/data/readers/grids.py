@@ -16,10 +16,10 @@ from sim.data.readers.files import LARGEST, kind_of, read_bytes, read_once, read
 def read_velocity(
     path: Path,
     shape: tuple[int, int] | None = None,
-    order: Literal["columns", "rows"] = "columns",
+    order: Literal["columns", "rows"] | None = None,
     dtype: str | None = None,
 ) -> Matrix:
-    """The model, with depth down its rows. A file that is a plain run of values needs `shape` and `order`."""
+    """The model, with depth down its rows. A file that is a plain run of values needs its `shape`."""
     data = read_bytes(path)
     if kind_of(path) == ".npy" or data.startswith(np.lib.format.MAGIC_PREFIX):
         values = _from_npy(path, data)
@@ -43,7 +43,17 @@ def read_velocity(
             f"{path}: it holds {values.size:,} values, but `shape` {shape[0]} by {shape[1]} "
             f"needs {shape[0] * shape[1]:,}"
         )
-    return values.ravel().reshape(shape, order="F" if order == "columns" else "C")
+    by_columns, by_rows = values.ravel().reshape(shape, order="F"), values.reshape(shape)
+    if order is None and values.size >= 100 and _roughness(by_columns) > 2 * _roughness(by_rows):
+        raise InputError(
+            f"{path}: read down its columns, the model is far rougher than along its rows. "
+            "Check `shape`, and set `order` to rows or columns"
+        )
+    return by_rows if order == "rows" else by_columns
+
+
+def _roughness(model: Matrix) -> float:
+    return float(sum(np.abs(np.diff(model, axis=axis)).sum() for axis in (0, 1)))
 
 
 def _is_velocity(value: Any) -> Any:
@@ -80,7 +90,7 @@ def _from_npy(path: Path, data: bytes) -> Matrix:
 
 
 def _from_text(path: Path, shape: tuple[int, int] | None) -> Matrix:
-    content, rows = re.sub("#.*", "", read_text(path)), []
+    content, rows = re.sub('#.*|"', "", read_text(path)), []
     # Commas are decimal marks where something else parts the values.
     decimal = re.search(r";|\d,\d+[ \t]+\d", content) or (
         shape and len(content.split()) == shape[0] * shape[1] and not re.search(r",\s", content)

@@ -24,6 +24,8 @@ from sim.data.readers.workbooks import read_workbook
 if TYPE_CHECKING:
     import pandas as pd
 
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # Full-width letters, to ASCII.
+
 
 class Table:
     """Columns by name, in any letter case. Every error names the source, the line and the column."""
@@ -108,6 +110,15 @@ class Table:
         if cells.matches(names, r"^(-?\d+[.,]0)?$").all():  # Whole numbers, saved from a column of floats.
             names = pc.replace_substring_regex(names, r"[.,]0$", "")
         return encoded.indices.to_numpy().astype(np.int64), names.to_pylist()
+
+    def require_one_spelling(self, column: str) -> None:
+        """Refuse a name that differs from another only by a full stop, or by its letters' width."""
+        codes, names = self.labels(column)
+        known = set(names)
+        for code, name in enumerate(names):
+            if (usual := name.translate(_NARROW).removesuffix(".")) != name and usual and usual in known:
+                cause = f"'{name:.40}' may be '{usual:.40}'. Spell them alike, or further apart"
+                raise self.error(int((codes == code).argmax()), column, cause)
 
     def words(self, column: str) -> list[str]:
         codes, names = self.labels(column)

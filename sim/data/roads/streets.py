@@ -1,5 +1,6 @@
 """A road network as a world uses it: what is hidden on its links, and what routes can reveal of that."""
 
+import re
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import chain
@@ -22,6 +23,9 @@ from sim.geometry.prior import Prior
 from sim.sets.routes import Roads, links_of
 
 USUAL_COSTS = ("cost", "free_flow_time", "travel_time", "time", "weight", "length")
+_LIKE_A_COST = re.compile(
+    "cost|time|weight|length|dist|duration|minutes|seconds|miles|km|toll", re.IGNORECASE
+)
 
 
 class Streets:
@@ -83,6 +87,12 @@ class Streets:
         if np.isnan(number):
             raise InputError(f"{where} has no '{key}'. To leave such links out, set `missing: close`")
         raise InputError(f"{where} has the '{key}' {given!r}, which is not a number of zero or more")
+
+    def require_costs(self) -> None:
+        """Costs are drawn by chance only where the links have nothing that looks like them."""
+        for name in self.known if self.costs is None and not self.features else ():
+            if _LIKE_A_COST.search(str(name)):
+                raise InputError(f"{self.source}: say which attribute holds the costs, as in `cost: {name}`")
 
     def node(self, name: Any) -> Hashable:
         """The node that a scenario or a file means, whether the graph holds it as a number or as text."""

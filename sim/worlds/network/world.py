@@ -34,6 +34,8 @@ class Network(BlockWorld):
 
         self.streets = streets_of(self.params, self.streams["network"])
         self.dim, self.objective, self.units = self.streets.roads.dim, self.streets.costs, self.streets.units
+        if self.params.file:
+            self.streets.require_costs()
         self.prior = self.streets.prior
         self.closed = np.zeros(len(self.streets.links), np.bool_)
         self.change(NetworkChanges.model_construct(close=self.params.closed))

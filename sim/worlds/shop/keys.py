@@ -12,7 +12,14 @@ from sim.core.arrays import Vector
 from sim.core.params import Chance, Dimension, InputFile, Name, NonNegative, Params, Range, complaint, one_of
 from sim.sets.baskets import MOST_MONEY, in_millionths
 
-Money = Annotated[float, Field(ge=0, le=MOST_MONEY, allow_inf_nan=False)]
+
+def _survives_rounding(money: float) -> float:
+    if abs(round(money, 6) - money) > 1e-3 * money:
+        raise complaint((), f"money is counted in millionths, so give {money:g} in a smaller unit")
+    return money
+
+
+Money = Annotated[float, Field(ge=0, le=MOST_MONEY, allow_inf_nan=False), AfterValidator(_survives_rounding)]
 Units = Annotated[int, Field(ge=0, le=10**12)]
 
 
@@ -48,7 +55,7 @@ class Product(Params):
     name: Name
     """What it is called."""
     price: Money | None = None
-    """Its price. By default one is drawn from the shop's `prices`."""
+    """Its price. By default one is drawn from the shop's `prices`, which must be set if others have one."""
     value: float | None = None
     """What one unit is worth to an agent with `objective: world`."""
     limit: Annotated[int, Field(ge=1, le=10**6)] | None = None

@@ -59,8 +59,8 @@ class Tomography(BlockWorld):
         """The rows and columns of a file that is one long run of values."""
         dtype: Annotated[str, AfterValidator(_is_number_type)] | None = None
         """The type of the numbers in a raw binary file, such as float32, or '>f4' if big-endian."""
-        order: Literal["columns", "rows"] = "columns"
-        """Whether such a file goes down one column after another, as seismic models do, or along the rows."""
+        order: Literal["columns", "rows"] | None = None
+        """Whether such a file goes down one column after another, as by default, or along the rows."""
         cell_size: tuple[Positive, Positive] | None = None
         """The height and width of a cell. By default cells are unit squares, or a file's samples are."""
         nodes_per_cell: Annotated[int, Field(ge=1, le=20)] | None = None
