@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
-LOWEST_TESTS ?= tests/readers tests/scenario tests/logs tests/programs/test_model_files.py \
+LOWEST_TESTS ?= tests/readers tests/scenario tests/logs tests/worlds/test_network.py tests/programs/test_model_files.py \
 	tests/study/test_classes.py tests/ui/test_cli.py tests/ui/test_report.py tests/ui/test_own_files.py
 SCENARIO ?= scenarios/shop.yaml
 

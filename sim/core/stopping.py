@@ -31,13 +31,13 @@ def when(asked: Callable[[], bool]) -> Iterator[None]:
 
 
 @contextmanager
-def _replaced(number: int, handler: Any) -> Iterator[None]:
+def _replaced(number: int, successor: Callable[[Any], Any]) -> Iterator[None]:
     """A signal that Python does not handle, as SIGINT in a script's background job, is left as it is."""
     usual = signal.getsignal(number)
     if threading.current_thread() is not threading.main_thread() or not callable(usual):
         yield
         return
-    signal.signal(number, handler)
+    signal.signal(number, successor(usual))
     try:
         yield
     finally:
@@ -46,13 +46,12 @@ def _replaced(number: int, handler: Any) -> Iterator[None]:
 
 def handling(number: int, handler: Callable[[Callable[[], Any]], None]) -> AbstractContextManager[None]:
     """On a signal, call `handler`, which is given the usual response to make or not."""
-    usual: Any = signal.getsignal(number)
-    return _replaced(number, lambda *details: handler(lambda: usual(*details)))
+    return _replaced(number, lambda usual: lambda *details: handler(lambda: usual(*details)))
 
 
 def sheltering() -> AbstractContextManager[None]:
     """Processes that start inside ignore the terminal's Ctrl-C from their first moment."""
-    return _replaced(signal.SIGINT, signal.SIG_IGN)
+    return _replaced(signal.SIGINT, lambda _: signal.SIG_IGN)
 
 
 @contextmanager

@@ -296,3 +296,18 @@ def test_an_edit_during_a_study_stops_it_also_without_a_folder(home):
     (home / "fixed.py").write_text(LEARNER + "        open('deeper.py', 'w').write('VALUE = 55')")
     with pytest.raises(InputError, match=r"deeper\.py changed while the study ran"):
         ratio("fixed.py:Fixed")
+
+
+def test_a_declared_file_travels_to_dask_workers(home):
+    distributed = pytest.importorskip("distributed")
+    reader = notebook(READER.replace('str = "default.txt"', "sim.InputFile"))["Reader"]
+    (home / "named.txt").write_text("3")
+    scenario = {"rounds": 5, "world": {"kind": reader, "file": "named.txt"}, "learners": "ogd"}
+    loopback = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    (home / "elsewhere").mkdir()
+    with distributed.Client(n_workers=1, threads_per_worker=1, **loopback) as client:
+        client.run(os.chdir, home / "elsewhere")
+        assert len(sim.run(scenario, client=client).estimates) == 3
+        (home / "elsewhere/named.txt").write_text("4")
+        scenario["world"]["kind"] = notebook(READER)["Reader"]
+        assert "another file on a worker" in sim.run(scenario, client=client).summary["error"][0]
