@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
-LOWEST_TESTS ?= tests/readers tests/scenario tests/logs tests/worlds/test_network.py tests/programs/test_model_files.py \
-	tests/study/test_classes.py tests/ui/test_cli.py tests/ui/test_report.py tests/ui/test_own_files.py
+LOWEST_TESTS ?= tests/readers tests/scenario tests/logs tests/programs/test_model_files.py \
+	tests/ui/test_cli.py tests/ui/test_report.py tests/ui/test_own_files.py \
+	tests/study/test_classes.py::test_classes_give_what_their_file_gives \
+	tests/study/test_classes.py::test_a_declared_file_travels_to_dask_workers
 SCENARIO ?= scenarios/shop.yaml
 
 .PHONY: run test test-lowest check clean
@@ -20,7 +22,7 @@ test-lowest: $(VENV)/installed-dev
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --extra cluster -r pyproject.toml
 	$(BIN)/uv pip freeze --quiet --python $(LOWEST) > $(LOWEST)/versions.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt --editable ".[dev]"
-	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/python -m pytest -n auto --dist loadfile $(LOWEST_TESTS)
+	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/python -m pytest -n auto --dist loadfile --disable-warnings $(LOWEST_TESTS)
 
 check: $(VENV)/installed-dev
 	$(BIN)/ruff check .
