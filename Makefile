@@ -22,7 +22,7 @@ test-lowest: $(VENV)/installed-dev
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --extra cluster -r pyproject.toml
 	$(BIN)/uv pip freeze --quiet --python $(LOWEST) > $(LOWEST)/versions.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt --editable ".[dev]"
-	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/python -m pytest -n auto --dist loadfile --disable-warnings $(LOWEST_TESTS)
+	NUMBA_CACHE_DIR="$(abspath $(LOWEST))/kernels" $(LOWEST)/bin/python -m pytest -n auto --dist loadfile --disable-warnings $(LOWEST_TESTS)
 
 check: $(VENV)/installed-dev
 	$(BIN)/ruff check .
