@@ -12,6 +12,7 @@ LAYERS = [
     {"geometry"},
     {"data"},
     {"worlds", "behaviours", "learners", "metrics"},
+    {"operators"},
     {"scenario"},
     {"engine"},
     {"analysis", "checks"},

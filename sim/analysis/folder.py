@@ -8,7 +8,7 @@ from zlib import error as ZlibError  # noqa: N812
 
 import numpy as np
 
-from sim.analysis.tables import TABLES, Tables
+from sim.analysis.tables import TABLES, WORLD_TABLES, Tables
 from sim.core.errors import InputError
 from sim.core.files import replacing
 from sim.core.wording import inert
@@ -61,8 +61,8 @@ def read_record(path: Path) -> Record | None:
     try:
         with np.load(path) as arrays:
             summary = json.loads(arrays["summary"].tobytes())
-            world = _unpacked(arrays["world"]) if "world" in arrays else {}
-            return Record(summary, _unpacked(arrays["curves"]), _unpacked(arrays["estimates"]), world)
+            stored = (name for name in TABLES[1:] if name in arrays or name not in WORLD_TABLES)
+            return Record(summary, **{name: _unpacked(arrays[name]) for name in stored})
     except (FileNotFoundError, BadZipFile, ZlibError, EOFError, KeyError, ValueError):
         return None
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sim.analysis.folder import Manifest, read_manifest, tables_in
-from sim.analysis.tables import TABLES, Tables
+from sim.analysis.tables import TABLES, WORLD_TABLES, Tables
 from sim.analysis.view import ResultsView
 from sim.core.errors import InputError
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Results(ResultsView):
-    """The tables `summary`, `curves`, `estimates` and `world`, with statistics and plots of them."""
+    """A study's tables, with statistics and plots of them."""
 
     def plot(self, what: str = "curves", **options: Any) -> "Figure":
         """A Matplotlib figure: `curves`, `cone`, `estimates`, `map`, `sweep` or `stress`.
@@ -33,7 +33,7 @@ class _StoredTables(Tables):
         super().__init__([point["labels"] for point in manifest["points"]], [])
         for name in TABLES:
             path = folder / f"{name}.parquet"
-            if name != "world" or path.exists():  # Release 0.1 wrote none, and took `replications` as it was.
+            if name not in WORLD_TABLES or path.exists():  # Release 0.1 took `replications` as it was.
                 setattr(
                     self, name, pd.read_parquet(path).rename(columns={"replications": "sweep.replications"})
                 )

@@ -11,8 +11,11 @@ from sim.scenario.sweep import Label
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-TABLES = ("summary", "curves", "estimates", "world")
+WORLD_TABLES = ("world", "events", "outcomes")  # Release 0.1 wrote none of these.
+TABLES = ("summary", "curves", "estimates", *WORLD_TABLES)
+RUN_COLUMNS = ("replication", "operated_by", "status")  # In `outcomes`, these are no outcomes.
 _WORLD_COLUMNS = {"replication": np.int64, "time": float, "quantity": object, "item": object, "value": float}
+_EVENT_COLUMNS = {"replication": np.int64, "time": float, "text": object}
 
 
 def swept_columns(labels: list[dict[str, Label]]) -> dict[str, str]:
@@ -60,13 +63,30 @@ class Tables:
 
     @cached_property
     def world(self) -> "DataFrame":
-        parts = [record.world for _, record in self.records]
-        empty = {key: np.empty(0, kind) for key, kind in _WORLD_COLUMNS.items()}
+        table = self._timed([record.world for _, record in self.records], _WORLD_COLUMNS)
+        table.loc[table["item"] == "", "item"] = None
+        return table
+
+    @cached_property
+    def events(self) -> "DataFrame":
+        return self._timed([record.events for _, record in self.records], _EVENT_COLUMNS)
+
+    @cached_property
+    def outcomes(self) -> "DataFrame":
+        runs = [record for _, record in self.records]
+        names = dict.fromkeys(name for run in runs for name in run.outcomes if name not in RUN_COLUMNS)
+        columns = {"replication": np.array([run.summary[0]["replication"] for run in runs], np.int64)}
+        columns |= {name: np.array([run.outcomes.get(name, [np.nan])[0] for run in runs]) for name in names}
+        columns["operated_by"] = np.array([run.summary[0].get("operated_by") for run in runs], object)
+        columns["status"] = np.array([_status(run) for run in runs], object)
+        return self._frame([1] * len(runs), columns)
+
+    def _timed(self, parts: list[Columns], kinds: dict[str, Any]) -> "DataFrame":
+        empty = {key: np.empty(0, kind) for key, kind in kinds.items()}
         columns = {
             key: np.concatenate([part.get(key, none) for part in (empty, *parts)])
             for key, none in empty.items()
         }
-        columns["item"][columns["item"] == ""] = None
         return self._frame([len(part.get("time", ())) for part in parts], columns)
 
     def _joined(self, parts: list[Columns]) -> "DataFrame":
@@ -124,12 +144,25 @@ class Selection(Tables):
     def world(self) -> "DataFrame":
         return self._rows_of(self._whole.world)
 
+    @cached_property
+    def events(self) -> "DataFrame":
+        return self._rows_of(self._whole.events)
+
+    @cached_property
+    def outcomes(self) -> "DataFrame":
+        return self._rows_of(self._whole.outcomes)
+
     def _rows_of(self, table: "DataFrame") -> "DataFrame":
         import pandas as pd
 
         if not self.points or table.empty:
             return table
         return table.merge(pd.DataFrame(self.points).astype(table.dtypes[list(self.points)]))
+
+
+def _status(run: Record) -> str:
+    """One learner's failure does not stop the world."""
+    return next((row["status"] for row in run.summary if row["status"] != "failed"), "failed")
 
 
 def as_grid(estimates: Any, key: str) -> np.ndarray:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class ResultsView:
-    """The tables `summary`, `curves`, `estimates` and `world`, with statistics of them."""
+    """A study's tables, with statistics of them."""
 
     def __init__(self, tables: Tables, describe: Callable[[], Manifest], folder: Path | None = None) -> None:
         self.tables = tables
@@ -40,6 +40,16 @@ class ResultsView:
     def world(self) -> "DataFrame":
         """What the world recorded: a bounded time series for each quantity and item."""
         return self.tables.world
+
+    @property
+    def outcomes(self) -> "DataFrame":
+        """One row for each run: what it came to, such as a shop's profit, and who operated the world."""
+        return self.tables.outcomes
+
+    @property
+    def events(self) -> "DataFrame":
+        """What happened, in words: the scenario's events, the world's own news and the operator's acts."""
+        return self.tables.events
 
     @cached_property
     def study(self) -> Manifest:

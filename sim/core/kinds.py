@@ -1,4 +1,4 @@
-"""Registries of the kinds of world, behaviour and learner."""
+"""Registries of the kinds of world, behaviour, learner and operator."""
 
 import importlib
 import pkgutil
@@ -63,7 +63,8 @@ class Registry(Generic[Base]):
             is_file = plugins.is_file_kind(name)
             kind = self.adapt(plugins.from_file(name) if is_file else plugins.from_package(name, self.noun))
         if not issubclass(kind, self.base):
-            raise InputError(f"{kind.__name__}: a {self.noun} must be a subclass of sim.{self.base.__name__}")
+            one = f"{'an' if self.noun[0] in 'aeiou' else 'a'} {self.noun}"
+            raise InputError(f"{kind.__name__}: {one} must be a subclass of sim.{self.base.__name__}")
         for group in ("Params", "Changes"):
             if hasattr(self.base, group) and not issubclass(getattr(kind, group), Params):
                 parent = f"sim.{self.base.__name__}.{group}"

@@ -1,7 +1,8 @@
 """Simulated time.
 
 It is counted in whole ticks, so that 0.1 + 0.2 is the same instant as 0.3. At one instant, the world's own
-calls, such as deliveries, come first, then the scenario's events as listed, then the agents as listed.
+calls, such as deliveries, come first, then the scenario's events as listed, then the operator, then the
+agents as listed.
 """
 
 from typing import Any
@@ -16,7 +17,7 @@ from sim.scenario.schema import Arrivals
 TICKS_PER_UNIT = 10**9
 
 # SimPy's own events have the priorities 0 and 1, so mail is read before anything else happens.
-MAIL_READ, PAUSE, CALL, EVENT, FIRST_AGENT = range(2, 7)
+MAIL_READ, PAUSE, CALL, EVENT, OPERATOR, FIRST_AGENT = range(2, 8)
 
 
 def ticks(time: Any) -> Any:

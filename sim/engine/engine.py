@@ -1,4 +1,4 @@
-"""One run: the world, agents, learners and monitors, wired together on one clock."""
+"""One run: the world, agents, learners, monitors and operator, wired together on one clock."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -17,14 +17,17 @@ from sim.engine.clock import FIRST_AGENT, PAUSE, TICKS_PER_UNIT, Moment, Timetab
 from sim.engine.learner import InTransit, LearnerProcess
 from sim.engine.mail import Rounds
 from sim.engine.monitor import Monitor, Score
-from sim.engine.plan import AgentPlan, LearnerPlan, Plan
-from sim.engine.record import Record, record_of
+from sim.engine.objective import HiddenObjective
+from sim.engine.operator import OperatorProcess
+from sim.engine.plan import TRUTH, AgentPlan, LearnerPlan, OperatorPlan, Plan
+from sim.engine.record import Columns, Record, record_of
 from sim.engine.world import WorldProcess
 from sim.learners.base import Learner
 from sim.learners.create import build
 from sim.metrics.cone import ConeWatch
 from sim.metrics.ledger import curve_marks
 from sim.metrics.unseen import UnseenDirections
+from sim.operators.beliefs import BeliefView, LearnedBelief, ToldBelief
 from sim.scenario.schema import Scenario
 from sim.worlds.base import World
 
@@ -45,6 +48,10 @@ class Engine:
         self.block_size = block_size
         self.env = simpy.Environment()
         self.world = WorldProcess(self.env, plan.world, plan.events)
+        self.operator = plan.operator and OperatorProcess(
+            plan.operator.operator, plan.operator.label, self.world, scenario._context
+        )
+        self._picker = self.operator if self.operator and self.operator.operator.picks else None
         self.monitors: list[Monitor] = []
         self.rounds_done = 0
         self.status, self.error = "running", ""
@@ -53,7 +60,7 @@ class Engine:
         row = plan.world.dim * plan.world.rows_per_round
         room = min(max(BLOCK_NUMBERS // row, 128), max(NUMBERS_IN_FLIGHT // (row * len(plan.agents)), 1))
         pooled = any(learner.pick.pooled for learner in plan.learners)
-        self._largest_block = 1 if pooled else int(min(room, plan.world.largest_block()))
+        self._largest_block = 1 if pooled or self._picker else int(min(room, plan.world.largest_block()))
         self._pause = inf  # The tick that no block may reach.
         self._block, self._block_began = 32, 0.0
         self._pooled: dict[str, Learner] = {}
@@ -109,6 +116,8 @@ class Engine:
     def _end(self) -> simpy.Event:
         """Starts the processes, which may run a user's code. It happens when every agent has finished."""
         self.env.process(self.world.run())
+        if self.operator:
+            self.env.process(self.operator.run())
         return self.env.all_of(
             [
                 self._start(agent, audience, FIRST_AGENT + index)
@@ -124,9 +133,20 @@ class Engine:
     def record(self) -> Record:
         """The record so far. Taking it changes nothing."""
         self._run_until(lambda: True)
-        record = record_of(self.plan, self.replication, self.monitors, self.status, self.error)
-        rows = self.world.timeline.columns()
-        return replace(record, world={"replication": np.full(len(rows["time"]), self.replication)} | rows)
+        status, error, outcomes = self.status, self.error, {}
+        try:
+            outcomes = {} if error else self.world.outcomes()
+        except RunError as failure:
+            status, error = "failed", str(failure)
+        return replace(
+            record_of(self.plan, self.replication, self.monitors, status, error),
+            world=self._numbered(self.world.timeline.columns()),
+            events=self._numbered(self.world.news.columns()),
+            outcomes={name: np.array([value]) for name, value in outcomes.items()},
+        )
+
+    def _numbered(self, rows: Columns) -> Columns:
+        return {"replication": np.full(len(rows["time"]), self.replication)} | rows
 
     def snapshot(self, agents: int = 8) -> Record:
         """The record so far of the first few agents. Call it from a watcher."""
@@ -161,7 +181,11 @@ class Engine:
             behaviour=behaviour(keys, streams.within("behaviour"), world.domain.positive),
             objective=objective,
             estimate=scores[0].process.estimate,
+            offer=(self._picker or self.world).action_sets,
         )
+        if plan.operator and objective:
+            belief = self._belief(plan.operator, agent, objective, scores)
+            plan.operator.operator.belief.add(agent.name, belief, agent.expected_rounds)
         process = Agent(
             env=env,
             source=source,
@@ -177,6 +201,15 @@ class Engine:
         for score in scores:
             env.process(score.process.run())
         return env.process(monitor.run())
+
+    def _belief(
+        self, plan: OperatorPlan, agent: AgentPlan, objective: HiddenObjective, scores: list[Score]
+    ) -> BeliefView:
+        positive, (behaviour, keys) = self.plan.world.domain.positive, agent.behaviour
+        if plan.uses == TRUTH:
+            return ToldBelief(lambda: objective.present, lambda streams: behaviour(keys, streams, positive))
+        process = next(score.process for score in scores if score.name == plan.uses)
+        return LearnedBelief(process.consulted, plan.operator.rng, positive)
 
     def _score(self, plan: LearnerPlan, agent: AgentPlan, drifts: bool) -> Score:
         pick, setting, world = plan.pick, plan.setting, self.plan.world
@@ -199,7 +232,7 @@ class Engine:
             learner.bound_on is not None
             and world.diameter is not None
             and (setting.diameter or 0) >= world.diameter
-            and not (drifts or pick.delay or pick.pooled)
+            and not (drifts or pick.delay or pick.pooled or self.operator)
             and (self.plan.source.oblivious or not learner.bound_is_on_the_mean)
             and setting.domain.fits(agent.objective)
         )

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import simpy
 
+from sim.core.errors import RunError
 from sim.core.kernels import differs
 from sim.core.plugins import cause_of
 from sim.engine.mail import Answers, Rounds
@@ -49,6 +50,13 @@ class LearnerProcess:
             follow(rounds, start, len(rounds.ticks), mistakes)
         except (Exception, SystemExit) as error:  # One learner's failure must not cost the others their run.
             self.error = f"round {rounds.first + mistakes.reached + 1}: {cause_of(error)}"
+
+    def consulted(self) -> Learner:
+        """The learner, turned to this agent, for an operator that cannot go on without it."""
+        if self.error:
+            raise RunError(f"the learner that it uses failed: {self.error}")
+        self.learner.meet(self.person)
+        return self.learner
 
     def estimate(self) -> np.ndarray:
         self.learner.meet(self.person)

@@ -16,11 +16,13 @@ from sim.engine.timing import too_late
 from sim.learners.base import Learner, Setting
 from sim.learners.create import domain_for, require_fit
 from sim.metrics.estimates import anchoring
+from sim.operators.base import Operator
 from sim.scenario.load import blame
 from sim.scenario.picks import LearnerPick
 from sim.scenario.schema import AgentGroup, Scenario, learner_names
 from sim.worlds.base import World
 
+TRUTH = "truth"
 LARGEST_DEFAULT_CONE = 128
 # The default learners, each up to the dimension at which it stays quick.
 DEFAULT_LEARNERS = {
@@ -45,9 +47,22 @@ class LearnerPlan:
 class AgentPlan:
     name: str
     group: AgentGroup
+    group_name: str
     behaviour: tuple[type[Behaviour], Params]
     objective: Vector | None
     expected_rounds: int
+
+
+@dataclass(frozen=True)
+class OperatorPlan:
+    operator: Operator
+    kind: str
+    uses: str
+
+    @property
+    def label(self) -> str:
+        """What every output calls it."""
+        return f"{self.kind} told the truth" if self.uses == TRUTH else f"{self.kind} using {self.uses}"
 
 
 class Plan:
@@ -66,6 +81,7 @@ class Plan:
         asked = scenario.rounds or (None if scenario.until else self.source.default_rounds)
         self.horizon = min(filter(None, (asked, self.world.length)), default=None)
         self.agents = self._agents()
+        self.operator = self._operator()  # It may widen the world's diameter, which learners are told.
         self._limit_repeats()
         self.learners = self._learners()
         self.cone = self._cone()
@@ -81,7 +97,9 @@ class Plan:
         if self.scenario.monitor.cone is None:
             notes.append(f"cone {self.cone}")
         defaults = [f"Defaults at n = {self.world.dim:,}: {'; '.join(notes)}"] if notes else []
-        return [*self.too_late, *defaults, *self.world.notes]
+        told = self.operator and self.operator.uses == TRUTH
+        yardstick = ["With `uses: truth` the operator is told c*: it is a yardstick, and learns nothing."]
+        return [*self.too_late, *defaults, *self.world.notes, *(yardstick if told else [])]
 
     def _world(self) -> World:
         with blame(self.scenario, "world"):
@@ -111,7 +129,8 @@ class Plan:
             expected = self._expected_rounds(group)
             with blame(self.scenario, "agents", index, "objective"):
                 for name in (next(names) for _ in range(group.count)):
-                    agents.append(AgentPlan(name, group, behaviour, self._objective(index, name), expected))
+                    objective = self._objective(index, name)
+                    agents.append(AgentPlan(name, group, group.called(index), behaviour, objective, expected))
         return agents
 
     def _objective(self, index: int, name: str) -> Vector | None:
@@ -145,14 +164,45 @@ class Plan:
             if event.every and min(end, event.until or end) / event.every > limits.EVENTS:
                 message = f"an event may repeat at most {limits.EVENTS:,} times"
                 raise self.scenario._document.error(("events", index, "every"), message)
+        if (
+            self.operator
+            and self.operator.operator.acts
+            and end / self.operator.operator.every > limits.EVENTS
+        ):
+            message = f"an operator may act at most {limits.EVENTS:,} times"
+            raise self.scenario._document.error(("operator", "every"), message)
 
-    def _learners(self) -> list[LearnerPlan]:
-        world, plans = self.world, []
-        picks = self.scenario.learners or [
+    def _operator(self) -> OperatorPlan | None:
+        pick = self.scenario.operator
+        if pick is None:
+            return None
+        with blame(self.scenario, "operator", "uses"):
+            uses = _learner_used(pick.uses, learner_names(self._learner_picks()))
+        with blame(self.scenario, "operator"):
+            if not (self.source.has_objective and self.source.oblivious):
+                raise InputError("no operator can change a log, or a world that adapts to the learner")
+            kind, params = pick.load(self.scenario._context)
+            try:
+                operator = kind(params, self.world, self.streams.within("operator"))
+            except Exception as error:
+                raise InputError(cause_of(error)) from error
+            if not (operator.acts or operator.picks):
+                raise InputError(f"{kind.__name__} must define act(time) or pick(offers, agent)")
+            if not (isinstance(operator.every, int | float) and 1e-6 <= operator.every <= 1e12):
+                raise InputError(f"{kind.__name__}.every must be a time from 1e-06 to 1e+12")
+            if not (isinstance(operator.candidates, int) and operator.candidates >= 1):
+                raise InputError(f"{kind.__name__}.candidates must be a whole number, 1 or more")
+        return OperatorPlan(operator, pick.short_kind, uses)
+
+    def _learner_picks(self) -> list[LearnerPick]:
+        return self.scenario.learners or [
             LearnerPick.model_validate(kind)
             for kind, largest in DEFAULT_LEARNERS.items()
-            if world.dim <= largest
+            if self.world.dim <= largest
         ]
+
+    def _learners(self) -> list[LearnerPlan]:
+        world, picks, plans = self.world, self._learner_picks(), []
         for index, (pick, name) in enumerate(zip(picks, learner_names(picks), strict=True)):
             with blame(self.scenario, "learners", index):
                 method, params = pick.load(self.scenario._context)
@@ -203,3 +253,14 @@ class Plan:
                             f"in the objective of '{agent.name}' this is zero, or has the other sign"
                         )
         return index
+
+
+def _learner_used(asked: str | None, names: list[str]) -> str:
+    if asked is None and len(names) > 1 and "bayes" not in names:
+        raise InputError(f"say which learner the operator `uses`: {', '.join(names)}, or {TRUTH}")
+    uses = asked or ("bayes" if "bayes" in names else names[0])
+    if uses == TRUTH and TRUTH in names:
+        raise InputError(f"`{TRUTH}` is the yardstick that is told c*; give the learner another `name`")
+    if uses not in (*names, TRUTH):
+        raise InputError(f"the run has no learner '{uses}'. {did_you_mean(uses, [*names, TRUTH])}")
+    return uses

@@ -1,4 +1,4 @@
-"""What a run leaves behind: its rows of the summary, its curves, its estimates and its world's series."""
+"""What a run leaves behind: its rows of the summary, its curves, its estimates and what its world did."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -27,15 +27,21 @@ class Record:
     curves: Columns
     estimates: Columns
     world: Columns = field(default_factory=dict)
+    events: Columns = field(default_factory=dict)
+    outcomes: Columns = field(default_factory=dict)  # One row.
 
 
 def record_of(plan: Plan, replication: int, monitors: list[Monitor], status: str, error: str) -> Record:
     declared, names = plan.world.blind_spots(), np.array(plan.world.names(), object)
     summary, curves, estimates = {}, [], []
+    operated_by = plan.operator and plan.operator.label
+    about = {agent.name: {"group": agent.group_name, "operated_by": operated_by} for agent in plan.agents}
     for agent in plan.agents if error else ():  # A failure may come before every agent was set up.
         for learner in plan.learners:
             label = {"replication": replication, "agent": agent.name, "learner": learner.name}
-            summary[agent.name, learner.name] = _row(label | {"status": status, "error": error})
+            summary[agent.name, learner.name] = _row(
+                label | about[agent.name] | {"status": status, "error": error}
+            )
     for monitor in monitors:
         known = monitor.unseen.blind_spots() if monitor.unseen else declared
         blind_spots = known or BlindSpots(plan.world.dim)
@@ -52,7 +58,7 @@ def record_of(plan: Plan, replication: int, monitors: list[Monitor], status: str
                 row |= _totals(monitor, score, curve) | {"hidden_directions": known and known.count}
                 curves.append((label, curve))
                 estimates.append((label, coordinates | _estimates(plan, monitor, score, blind_spots)))
-            summary[monitor.agent, score.name] = _row(row)
+            summary[monitor.agent, score.name] = _row(row | about[monitor.agent])
     return Record(list(summary.values()), _stacked(curves), _stacked(estimates))
 
 

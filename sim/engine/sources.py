@@ -15,7 +15,7 @@ from sim.engine.mail import Secrets
 from sim.engine.objective import HiddenObjective
 from sim.engine.world import Process, WorldProcess
 from sim.sets.base import ActionSets
-from sim.worlds.base import AdaptiveWorld, RecordedWorld, Visit, World
+from sim.worlds.base import AdaptiveWorld, BlockWorld, RecordedWorld, Visit, World
 
 Post = Callable[[ActionSets, Matrix, Secrets | None], None]  # Sends a block's sets and choices on.
 Watcher = TypeVar("Watcher")
@@ -36,6 +36,7 @@ class RoundSource(ABC):
     behaviour: Behaviour
     objective: HiddenObjective | None
     estimate: Callable[[], Vector]  # That of its first learner.
+    offer: Callable[[Visit], ActionSets]  # The world's sets, or the operator's pick of them.
 
     @staticmethod
     def audiences(learners: list[Watcher]) -> list[list[Watcher]]:
@@ -44,7 +45,7 @@ class RoundSource(ABC):
 
     def next_change(self, now: float) -> float:
         """The tick before which a block that begins now must end."""
-        return min(self.stage.next_event, self.stage.next_call)
+        return min(self.stage.next_change, self.stage.next_call)
 
     @abstractmethod
     def play(self, first: int, ticks: Vector, post: Post) -> Process:
@@ -85,10 +86,12 @@ class Simulated(RoundSource):
         sets = self._sets(self._visit(first, ticks), objectives)
         best, chosen = self._choose(sets, sets.rounds, first, objectives)
         yield from self._wait(ticks[-1])
+        if isinstance(self.stage.world, BlockWorld):
+            self.stage.world.tally(sets, chosen)
         post(sets, chosen, Secrets(objectives, best))
 
     def _sets(self, visit: Visit, objectives: Matrix) -> ActionSets:
-        return self.stage.action_sets(visit)
+        return self.offer(visit)
 
     def _choose(
         self, sets: ActionSets, rounds: Indices, first: int, objectives: Matrix
@@ -101,7 +104,7 @@ class InTurn(Simulated):
     """An agent in a world with state. It chooses on the clock, and the world hears each choice."""
 
     def next_change(self, now: float) -> float:
-        return min(self.stage.next_event, self.objective.next_jump(now))  # `shelve` sees what calls change.
+        return min(self.stage.next_change, self.objective.next_jump(now))  # `shelve` sees what calls change.
 
     def play(self, first: int, ticks: Vector, post: Post) -> Process:
         stage, objectives = self.stage, self.objective.next(len(ticks))

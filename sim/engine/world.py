@@ -1,7 +1,6 @@
 """The world's process: the scenario's events, and the calls that the world asks for."""
 
 import heapq
-from collections import deque
 from collections.abc import Generator
 from functools import partial
 from math import inf
@@ -16,7 +15,7 @@ from sim.engine.clock import CALL, EVENT, TICKS_PER_UNIT, Moment, ticks
 from sim.scenario.schema import Event
 from sim.sets.base import ActionSets, RoundError
 from sim.worlds.base import Visit, World, caller, timeline_of
-from sim.worlds.timeline import Callback
+from sim.worlds.timeline import Callback, News
 
 Process = Generator[simpy.Event, Any, None]
 
@@ -29,7 +28,8 @@ class WorldProcess:
         self.world = world
         self.events = events
         self.timeline = timeline_of(world)
-        self.news: deque[tuple[float, str]] = deque(maxlen=50)
+        self.news = News()
+        self.next_act = inf  # The operator's.
         self._agenda = sorted((self._due(index, 0), index, 0) for index in range(len(events)))
         self._calls: list[int] = []  # A heap of the ticks at which they are due.
         # A user's world may keep data of its own under that name.
@@ -43,6 +43,11 @@ class WorldProcess:
 
     def pass_time(self, time: float) -> None:
         self.env.run(Moment(self.env, ticks(time), EVENT))
+
+    @property
+    def next_change(self) -> float:
+        """The tick of the next event, or of the operator's next act."""
+        return min(self.next_event, self.next_act)
 
     @property
     def next_event(self) -> float:
@@ -64,7 +69,7 @@ class WorldProcess:
             due, index, repeats = self._agenda[0]
             yield Moment(self.env, due, EVENT)
             change = partial(self.world.change, self.events[index][1])
-            self._perform(change, f"event {index}", "the world changed")
+            self.perform(change, f"event {index}", "the world changed")
             heapq.heapreplace(self._agenda, (self._due(index, repeats + 1), index, repeats + 1))
 
     def action_sets(self, visit: Visit) -> ActionSets:
@@ -81,6 +86,14 @@ class WorldProcess:
             raise RoundError(0, "world", error) from error
         self._collect()
 
+    def outcomes(self) -> dict[str, float]:
+        """A user's world may keep data of its own under that name, too."""
+        try:
+            given = self.world.outcomes() if callable(self.world.outcomes) else {}
+            return {str(name): float(value) for name, value in given.items()}
+        except Exception as error:
+            raise RunError(f"the world's outcomes must be numbers by name: {cause_of(error)}") from error
+
     def _collect(self) -> None:
         for delay, function in self.timeline.calls:
             heapq.heappush(self._calls, due := int(self.env.now) + round(delay * TICKS_PER_UNIT))
@@ -89,14 +102,14 @@ class WorldProcess:
 
     def _call(self, function: Callback, _: simpy.Event) -> None:
         heapq.heappop(self._calls)
-        self._perform(function, "the world's own call")
+        self.perform(function, "the world's own call")
 
-    def _perform(self, function: Callback, what: str, usual_news: str = "") -> None:
+    def perform(self, function: Callback, what: str, usual_news: str = "") -> None:
         self.timeline.now = time = self.env.now / TICKS_PER_UNIT
         try:
             news = function() or usual_news
         except (Exception, SystemExit) as error:
             raise RunError(f"{what} at time {time:g}: {cause_of(error)}") from error
         if news and isinstance(news, str):
-            self.news.append((time, news))
+            self.news.add(time, news)
         self._collect()

@@ -98,6 +98,8 @@ COLUMNS = {
     "capped": Column(int, "the rounds in which the agent's choice reached a program's `cap`"),
     "restarts": Column(int, "how often the learner started again"),
     "error": Column(str, "the cause of a failure"),
+    "group": Column(str, "the entry of `agents` that the agent belongs to"),
+    "operated_by": Column(str, "the operator, with the learner that it used or that it was told the truth"),
 }  # fmt: skip
 
 # Counts of rounds that a figure leaves out or distorts. Their share stands beside it in every table.

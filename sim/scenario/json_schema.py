@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import create_model
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from sim.scenario.picks import BehaviourPick, LearnerPick, WorldPick
+from sim.scenario.picks import BehaviourPick, LearnerPick, OperatorPick, WorldPick
 from sim.scenario.schema import Scenario
 
-PICKS = (WorldPick, BehaviourPick, LearnerPick)
+PICKS = (WorldPick, BehaviourPick, LearnerPick, OperatorPick)
 Schema = dict[str, Any]
 
 

@@ -10,10 +10,16 @@ from sim.core.errors import InputError
 from sim.core.kinds import Registry
 from sim.core.params import Place
 from sim.learners.base import LEARNERS
+from sim.operators.base import OPERATORS
 from sim.scenario.document import Document, Here, parse
 from sim.worlds.base import WORLDS
 
-_REGISTRIES: dict[str, Registry[Any]] = {"world": WORLDS, "behaviour": BEHAVIOURS, "learners": LEARNERS}
+_REGISTRIES: dict[str, Registry[Any]] = {
+    "world": WORLDS,
+    "behaviour": BEHAVIOURS,
+    "learners": LEARNERS,
+    "operator": OPERATORS,
+}
 _LISTS = ("agents", "learners", "events")
 _OTHER_END = {"rounds": "until", "until": "rounds"}
 

@@ -1,4 +1,4 @@
-"""The entries of a scenario that name a kind: its world, behaviours and learners."""
+"""The entries of a scenario that name a kind: its world, behaviours, learners and operator."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
@@ -13,6 +13,7 @@ from sim.core.kinds import Registry
 from sim.core.params import Name, NonNegative, Params, Positive, complaint, locate, problems
 from sim.geometry.domains import AnyDomain
 from sim.learners.base import LEARNERS
+from sim.operators.base import OPERATORS
 from sim.worlds.base import WORLDS
 
 
@@ -79,6 +80,13 @@ class WorldPick(Pick):
 
 class BehaviourPick(Pick):
     registry = BEHAVIOURS
+
+
+class OperatorPick(Pick):
+    registry = OPERATORS
+
+    uses: Name | None = None
+    """The learner whose belief it reads: by default `bayes`, or the only one. `truth` is told c*."""
 
 
 class LearnerPick(Pick):

@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationError, ValidationInfo, field_
 from sim.core import limits
 from sim.core.params import Name, Params, Positive, complaint, one_of, problems
 from sim.scenario.document import Document
-from sim.scenario.picks import BehaviourPick, LearnerPick, WorldPick, check_keys
+from sim.scenario.picks import BehaviourPick, LearnerPick, OperatorPick, WorldPick, check_keys
 
 Time = Annotated[float, Field(ge=0, le=1e15)]
 Interval = Annotated[float, Field(ge=1e-6, le=1e12)]
@@ -90,6 +90,10 @@ class AgentGroup(Params):
     drift: Drift | None = None
     """How its objective moves."""
 
+    def called(self, index: int) -> str:
+        """Its name, given its place in the list."""
+        return self.name or ("agent" if index == 0 else f"agent{index + 1}")
+
 
 class Event(Params):
     """A change to the world, once or again and again."""
@@ -153,6 +157,8 @@ class Scenario(Params):
     """Who chooses. By default one optimal agent."""
     learners: Annotated[list[LearnerPick], Field(min_length=1, max_length=200)] | None = None
     """Who watches. The default depends on the dimension."""
+    operator: OperatorPick | None = None
+    """Who acts on the world with what a learner believes. By default no one."""
     monitor: Monitoring = Field(default_factory=Monitoring)
     """The cone's volume, the points on curves, and the scale of estimates."""
     sweep: dict[str, list[Any]] | list[dict[str, Any]] | None = None
@@ -194,7 +200,7 @@ class Scenario(Params):
     def agent_names(self) -> list[str]:
         names = []
         for index, group in enumerate(self.agents):
-            name = group.name or ("agent" if index == 0 else f"agent{index + 1}")
+            name = group.called(index)
             names += [name] if group.count == 1 else [f"{name}-{member + 1}" for member in range(group.count)]
         return names
 

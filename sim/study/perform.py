@@ -91,7 +91,7 @@ def glimpse_of(simulation: Engine, detailed: bool) -> Glimpse:
     return Glimpse(
         simulation.rounds_done,
         simulation.time,
-        list(simulation.world.news),
+        simulation.world.news.rows()[-50:],
         _plane(simulation.monitors[0]) if flat else None,
         simulation.snapshot(AGENTS_IN_VIEW) if detailed else None,
     )

@@ -63,6 +63,7 @@ class Study:
         self.rows.append(([agent.name for agent in plan.agents], [learner.name for learner in plan.learners]))
         self.kinds |= {type(plan.world), *(learner.method for learner in plan.learners)}
         self.kinds |= {agent.behaviour[0] for agent in plan.agents}
+        self.kinds |= {type(plan.operator.operator)} if plan.operator else set()
         self._too_late |= dict.fromkeys(plan.too_late)
         files = [*point.files.values(), *_files_of_own_kinds(plan, point.document.folder)]
         self.inputs.append([each for path in dict.fromkeys(files) for each in self._bundle(path)])
@@ -106,6 +107,7 @@ def _files_of_own_kinds(plan: Plan, folder: Path) -> Iterator[Path]:
     uses: list[Any] = [(scenario.world, [plan.world.params, *(changes for _, changes in plan.events)])]
     uses += [(group.behaviour, [group.behaviour.load(scenario._context)[1]]) for group in scenario.agents]
     uses += [(learner.pick, [learner.params]) for learner in plan.learners]
+    uses += [(scenario.operator, [plan.operator.operator.params])] if plan.operator else []
     for pick, keys in uses:
         if pick.kind not in pick.registry.built_in:
             beside = [Path(str(pick.kind).rpartition(":")[0]).parent] if is_file_kind(pick.kind) else []

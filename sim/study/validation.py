@@ -23,6 +23,7 @@ def validate(document: Document) -> tuple[list[Point], list[str]]:
     for point in points:
         scenario = point.scenario
         picks = [scenario.world, *(group.behaviour for group in scenario.agents), *(scenario.learners or [])]
+        picks += [scenario.operator] if scenario.operator else []
         unrun += [str(pick.kind) for pick in picks if not _is_built_in(pick)]
         if _is_built_in(scenario.world):
             with at_point(point):
@@ -54,7 +55,8 @@ def _with_stand_ins(scenario: Scenario) -> Scenario:
         _or(pick, "ogd").model_copy(update={"name": name})
         for pick, name in zip(picks, learner_names(picks), strict=True)
     ]
-    return scenario.model_copy(update={"agents": agents, "learners": learners or None})
+    operator = scenario.operator if scenario.operator and _is_built_in(scenario.operator) else None
+    return scenario.model_copy(update={"agents": agents, "learners": learners or None, "operator": operator})
 
 
 def _or(pick: SomePick, stand_in: str) -> SomePick:

@@ -66,7 +66,7 @@ def _blocks(schema: Schema) -> Iterator[str]:
     for pick in PICKS:
         noun = pick.registry.noun
         common = [key for key in keys_of(definitions[f"own_{noun}"]) if key.name != "kind"]
-        ways = f"Give a {noun} by its name alone, or as a mapping with its `kind` and other keys."
+        ways = f"Give each {noun} by its name alone, or as a mapping with its `kind` and other keys."
         yield from _section(f"## {noun.title()}s", ways + " All take these:" * bool(common), common)
         for kind in pick.registry.built_in:
             description = definitions[f"{noun}_{kind}"].get("description", "")

@@ -1,7 +1,7 @@
 """What every world is."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -93,6 +93,10 @@ class World:
         """Add a row to `results.world`, at the present time."""
         self._timeline.record(quantity, value, item)
 
+    def outcomes(self) -> Mapping[str, float]:
+        """What the run has come to so far, such as a profit: its row of `results.outcomes`."""
+        return {}
+
     def action_sets(self, visit: Visit) -> ActionSets:
         sets: list[Oracle] = []
         try:
@@ -158,6 +162,9 @@ class BlockWorld(World):
 
     def largest_block(self) -> float:
         return inf
+
+    def tally(self, sets: ActionSets, chosen: Matrix) -> None:
+        """If it is stateless: count a block's choices towards its outcomes. Blocks come in any order."""
 
     def blind_spots(self) -> BlindSpots:
         return BlindSpots(self.dim)

@@ -1,5 +1,6 @@
-"""A world's side of the clock: the calls that it has asked for, and the quantities that it has recorded."""
+"""A world's side of the clock: the calls that it has asked for, what it has recorded, and its news."""
 
+from collections import deque
 from collections.abc import Callable
 from math import floor, inf, log2
 from numbers import Real
@@ -55,3 +56,27 @@ class Timeline:
         rows = sorted(((*kept, *key[:2]) for key, kept in self._rows.items()), key=lambda row: row[0])
         time, value, quantity, item = np.array(rows, object).reshape(-1, 4).T
         return {"time": time.astype(float), "quantity": quantity, "item": item, "value": value.astype(float)}
+
+
+class News:
+    """What happened. Past `limits.NEWS` entries, it keeps the first and the last, and counts the rest."""
+
+    def __init__(self) -> None:
+        self._first: list[tuple[float, str]] = []
+        self._last: deque[tuple[float, str]] = deque(maxlen=limits.NEWS // 2 - 1)
+        self._count = 0
+
+    def add(self, time: float, text: str) -> None:
+        self._count += 1
+        (self._first if self._count <= limits.NEWS // 2 else self._last).append(
+            (time, text if len(text) <= limits.NEWS_LENGTH else text[: limits.NEWS_LENGTH - 3] + "...")
+        )
+
+    def rows(self) -> list[tuple[float, str]]:
+        missing = self._count - len(self._first) - len(self._last)
+        gap = [(self._first[-1][0], f"({missing:,} more are left out here)")] if missing else []
+        return [*self._first, *gap, *self._last]
+
+    def columns(self) -> dict[str, np.ndarray]:
+        time, text = np.array(self.rows(), object).reshape(-1, 2).T
+        return {"time": time.astype(float), "text": text}

@@ -9,7 +9,7 @@ from sim.ui.terminal import show, show_table
 def list(
     kind: Annotated[str | None, Argument(metavar="[KIND]", help="Show this kind's keys.")] = None,
 ) -> None:
-    """List the worlds, behaviours, learners and bundled scenarios, or the keys of one kind."""
+    """List the worlds, behaviours, learners, operators and bundled scenarios, or the keys of one kind."""
     if kind is None:
         _show_all()
     else:

@@ -1,0 +1,1 @@
+"""Operators, which act on the world with what a learner believes."""
