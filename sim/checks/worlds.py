@@ -18,6 +18,7 @@ from sim.engine.world import WorldProcess
 from sim.geometry.blind_spots import BlindSpots
 from sim.sets.base import ActionSets
 from sim.worlds.base import AdaptiveWorld, Visit, World, timeline_of
+from sim.worlds.context import with_context
 
 ROUNDS = 24
 PROBES = 8
@@ -45,7 +46,7 @@ class WorldSubject:
     params: Any
 
     def make(self) -> World:
-        return self.kind(self.params, Streams("contract"))
+        return with_context(self.kind(self.params, Streams("contract")))
 
     def survey(
         self, block: int = ROUNDS, backwards: bool = False, scale: float = 1.0, late: bool = False

@@ -29,7 +29,6 @@ from sim.metrics.ledger import curve_marks
 from sim.metrics.unseen import UnseenDirections
 from sim.operators.beliefs import BeliefView, LearnedBelief, ToldBelief
 from sim.scenario.schema import Scenario
-from sim.worlds.base import World
 
 BLOCK_NUMBERS = 2**17  # A block's actions then stay in the processor's cache.
 NUMBERS_IN_FLIGHT = 2**23  # Over all agents.
@@ -167,7 +166,7 @@ class Engine:
             own = streams.within("cone")
             cone = ConeWatch(world.dim, plan.cone, world.domain.positive, own, marks, agents=len(plan.agents))
         unseen = None
-        if type(world).blind_spots is World.blind_spots:
+        if not world.declares_blind_spots():
             unseen = UnseenDirections(world.dim, world.domain.positive, streams["unseen"], len(plan.agents))
         inbox, truth = simpy.Store(env), agent.objective
         monitor = Monitor(agent.name, inbox, scores, cone, unseen, world.at_cap, truth, self._after_block)

@@ -22,7 +22,8 @@ class Rounds:
 class Secrets:
     """What only the agent and the monitor know."""
 
-    objectives: Matrix  # One row for each round, or one for all.
+    hidden: Matrix  # c*: one row for each round, or one for all.
+    objectives: Matrix  # Likewise, what was at stake. It is c*, unless the world departs from that.
     best: Matrix
 
 

@@ -114,7 +114,7 @@ class Monitor:
                 gaps = np.maximum(leads(secrets.objectives, secrets.best, rounds.chosen, sets.rounds), 0)
                 if gaps.any():
                     self.first_gap = min(self.first_gap, rounds.first + int((gaps > 0).argmax()) + 1)
-            objectives = secrets.objectives
+            objectives = secrets.hidden
             self.truth = objectives[-1]
             self.marked_truths += (
                 list(objectives[marks]) if len(objectives) > 1 else [self.truth] * len(marks)

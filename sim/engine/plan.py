@@ -21,6 +21,7 @@ from sim.scenario.load import blame
 from sim.scenario.picks import LearnerPick
 from sim.scenario.schema import AgentGroup, Scenario, learner_names
 from sim.worlds.base import World
+from sim.worlds.context import with_context
 
 TRUTH = "truth"
 LARGEST_DEFAULT_CONE = 128
@@ -105,7 +106,7 @@ class Plan:
         with blame(self.scenario, "world"):
             kind, params = self.scenario.world.load(self.scenario._context)
             try:
-                world = kind(params, self.streams.within("world"))
+                world = with_context(kind(params, self.streams.within("world")))
                 if not 1 <= world.dim <= limits.DIMENSION:
                     raise InputError(
                         f"the dimension must be between 1 and {limits.DIMENSION:,}, not {world.dim:,}"

@@ -82,13 +82,14 @@ class Simulated(RoundSource):
         return min(super().next_change(now), self.objective.next_jump(now))
 
     def play(self, first: int, ticks: Vector, post: Post) -> Process:
-        objectives = self.objective.next(len(ticks))
-        sets = self._sets(self._visit(first, ticks), objectives)
+        hidden, visit = self.objective.next(len(ticks)), self._visit(first, ticks)
+        sets = self._sets(visit, hidden)
+        objectives = self.stage.world.round_objectives(visit, sets, hidden)
         best, chosen = self._choose(sets, sets.rounds, first, objectives)
         yield from self._wait(ticks[-1])
         if isinstance(self.stage.world, BlockWorld):
             self.stage.world.tally(sets, chosen)
-        post(sets, chosen, Secrets(objectives, best))
+        post(sets, chosen, Secrets(hidden, objectives, best))
 
     def _sets(self, visit: Visit, objectives: Matrix) -> ActionSets:
         return self.offer(visit)
@@ -118,7 +119,7 @@ class InTurn(Simulated):
             this = slice(index, index + 1)
             objective = objectives[this] if len(objectives) > 1 else objectives
             best[this], chosen[this] = self._choose(sets, sets.rounds[this], first, objective)
-        post(sets, chosen, Secrets(objectives, best))
+        post(sets, chosen, Secrets(objectives, objectives, best))
         yield Moment(stage.env, ticks[-1], MAIL_READ)  # Learners see the set before the choice changes it.
         stage.tell(chosen[-1], self.agent)
 

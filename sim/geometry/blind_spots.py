@@ -15,9 +15,9 @@ class BlindSpots:
             from scipy import sparse
             from scipy.sparse.linalg import splu
 
-            self._basis = sparse.csr_array(basis, dtype=float)
-            self._gram = splu((self._basis @ self._basis.T).tocsc())
-            weights = abs(self._basis).sum(axis=0)
+            self.basis = sparse.csr_array(basis, dtype=float)
+            self._gram = splu((self.basis @ self.basis.T).tocsc())
+            weights = abs(self.basis).sum(axis=0)
             self.identifiable = weights <= 1e-6 * weights.max()
 
     @classmethod
@@ -31,4 +31,4 @@ class BlindSpots:
         """Each row without its part in the span."""
         if not self.count:
             return vectors
-        return vectors - (self._basis.T @ self._gram.solve(self._basis @ vectors.T)).T
+        return vectors - (self.basis.T @ self._gram.solve(self.basis @ vectors.T)).T

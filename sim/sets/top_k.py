@@ -6,38 +6,50 @@ from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.errors import InputError
 from sim.core.kernels import inlined, kernel, vector_kernel
 from sim.sets.base import ActionSet, ActionSets, Query, not_in_set, scan_with, whole_numbers
+from sim.sets.contexts import Contextual, lift, weigh
+
+MOST_LISTED = 10**6  # Numbers in a round's facets. Past this, callers ask the oracle for rivals.
 
 
-class Selections(ActionSets):
-    """An action is (the flags of the chosen items) ⊗ (the round's context), flattened by rows."""
+class Subsets(ActionSets):
+    """In every round, an action is the flags of the chosen items."""
 
-    def __init__(self, items: int, choose: int, contexts: Matrix) -> None:
-        super().__init__(len(contexts), items * contexts.shape[1])
-        self.items = items
+    def __init__(self, items: int, choose: int, count: int) -> None:
+        super().__init__(count, items)
         self.choose = choose
-        self.contexts = contexts
-        self._data = (contexts, choose, np.empty(items))
+        self.swaps = choose * (items - choose)
 
     def scan(self, query: Query, start: int, stop: int) -> int:
-        return _scan(self._data, query, start, stop)
+        return _scan(self.choose, query, start, stop)
 
     def solve_with_errors(
         self, objectives: Matrix, rounds: Indices, level: float, rng: np.random.Generator
     ) -> Matrix:
-        """Each item's error is put into its row of the objective, along the context."""
-        contexts = self.contexts[rounds, None]
-        errors = rng.gumbel(0, level, (len(rounds), self.items, 1))
-        shifts = errors * contexts / (contexts**2).sum(axis=2, keepdims=True).clip(1e-300)
-        return self.solve(objectives + shifts.reshape(len(rounds), -1), rounds)
+        return self.solve(objectives + rng.gumbel(0, level, (len(rounds), self.dim)), rounds)
 
     def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices] | None:
-        swaps = self.choose * (self.items - self.choose)
-        if swaps * self.dim > 10**6:  # Too many to list; callers then ask the oracle for rivals.
-            return None
-        return _swaps(self.contexts, rounds, chosen, swaps)
+        return None if self.swaps * self.dim > MOST_LISTED else _swaps(chosen, self.swaps)
 
     def forced(self) -> Flags:
-        return (np.count_nonzero(self.contexts, axis=1) == 0) | (self.choose == self.items)
+        return np.full(self.count, self.swaps == 0)
+
+
+class Selections(Contextual):
+    """Subsets with contexts. A round takes less time than a call from Python, so its scan is one kernel."""
+
+    plain: Subsets
+
+    def __init__(self, items: int, choose: int, contexts: Matrix) -> None:
+        super().__init__(Subsets(items, choose, len(contexts)), contexts)
+        self._data = (contexts, choose, np.empty(items), np.empty(items))
+
+    solve = ActionSets.solve
+
+    def scan(self, query: Query, start: int, stop: int) -> int:
+        return _scan_in_context(self._data, query, start, stop)
+
+    def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices] | None:
+        return None if self.plain.swaps * self.dim > MOST_LISTED else super().facets(rounds, chosen)
 
 
 class TopK(ActionSet):
@@ -46,7 +58,7 @@ class TopK(ActionSet):
     def __init__(self, items: int, choose: int) -> None:
         if not 1 <= choose <= items or choose % 1 or items % 1:
             raise InputError(f"cannot choose {choose} of {items} items")
-        super().__init__(Selections(int(items), int(choose), np.ones((1, 1))))
+        super().__init__(Subsets(int(items), int(choose), 1))
         self.choose = int(choose)
 
     def vet(self, action: Vector) -> None:
@@ -56,26 +68,24 @@ class TopK(ActionSet):
 
 
 @inlined
-def _best_items(
-    data: tuple[Matrix, int, Vector], index: int, objective: Vector, is_new: bool, action: Vector
-) -> None:
-    contexts, choose, scores = data
-    items, width = len(scores), contexts.shape[1]
-    for item in range(items):
-        score = 0.0
-        for j in range(width):
-            score += objective[item * width + j] * contexts[index, j]
-        scores[item] = score
-    threshold = _largest(scores, choose)
-    ties = choose
-    for item in range(items):
+def _best_items(choose: int, index: int, scores: Vector, is_new: bool, flags: Vector) -> None:
+    threshold, ties = _largest(scores, choose), choose
+    for item in range(len(scores)):
         ties -= scores[item] > threshold
-    for item in range(items - 1, -1, -1):
-        taken = scores[item] > threshold
+    for item in range(len(scores) - 1, -1, -1):
+        flags[item] = scores[item] > threshold
         if scores[item] == threshold and ties > 0:
-            taken, ties = True, ties - 1
-        for j in range(width):
-            action[item * width + j] = taken * contexts[index, j]
+            flags[item], ties = 1.0, ties - 1
+
+
+@inlined
+def _best_in_context(
+    data: tuple[Matrix, int, Vector, Vector], index: int, objective: Vector, is_new: bool, action: Vector
+) -> None:
+    contexts, choose, scores, flags = data
+    weigh(objective, contexts, index, scores)
+    _best_items(choose, index, scores, True, flags)
+    lift(flags, contexts, index, action)
 
 
 @kernel
@@ -94,27 +104,24 @@ def _largest(scores: Vector, rank: int) -> float:
     return low
 
 
+@kernel
+def _scan(choose: int, query: Query, start: int, stop: int) -> int:
+    return scan_with(_best_items, choose, query, start, stop)
+
+
 @vector_kernel
-def _scan(data: tuple[Matrix, int, Vector], query: Query, start: int, stop: int) -> int:
-    return scan_with(_best_items, data, query, start, stop)
+def _scan_in_context(data: tuple[Matrix, int, Vector, Vector], query: Query, start: int, stop: int) -> int:
+    return scan_with(_best_in_context, data, query, start, stop)
 
 
 @kernel
-def _swaps(contexts: Matrix, rounds: Indices, chosen: Matrix, swaps: int) -> tuple[Matrix, Indices]:
-    width, dim = contexts.shape[1], chosen.shape[1]
-    cuts, owners, count = np.zeros((len(rounds) * swaps, dim)), np.empty(len(rounds) * swaps, np.int64), 0
-    for owner, index in enumerate(rounds):
-        telling = np.argmax(np.abs(contexts[index]))
-        for kept in range(0, dim, width):
-            for left in range(0, dim, width):
-                if (
-                    chosen[owner, kept + telling] != 0
-                    and chosen[owner, left + telling] == 0
-                    and count < len(cuts)
-                ):
-                    for j in range(width):
-                        cuts[count, kept + j] = contexts[index, j]
-                        cuts[count, left + j] = -contexts[index, j]
-                    owners[count] = owner
+def _swaps(chosen: Matrix, swaps: int) -> tuple[Matrix, Indices]:
+    rounds, items = chosen.shape
+    cuts, owners, count = np.zeros((rounds * swaps, items)), np.empty(rounds * swaps, np.int64), 0
+    for owner in range(rounds):
+        for kept in range(items):
+            for left in range(items):
+                if chosen[owner, kept] != 0 and chosen[owner, left] == 0 and count < len(cuts):
+                    cuts[count, kept], cuts[count, left], owners[count] = 1.0, -1.0, owner
                     count += 1
     return cuts[:count], owners[:count]

@@ -18,6 +18,7 @@ from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.domains import Ball, Domain
 from sim.geometry.prior import Prior
 from sim.sets.base import ActionSets, Oracle, Oracles, RoundError, require_oracle
+from sim.worlds.context_keys import Context
 from sim.worlds.log_form import LogForm
 from sim.worlds.timeline import Callback, Timeline
 
@@ -42,6 +43,9 @@ class World:
 
     class Params(params.Params):
         """A subclass declares its own keys here."""
+
+        context: Context | None = None
+        """Features of each round, on which the objective depends: their number, their names, or keys."""
 
     class Changes(params.Params):
         """The keys that an event may set."""
@@ -131,6 +135,10 @@ class World:
     def shelve(self, sets: ActionSets, index: int) -> None:
         """If it has state and yet makes blocks: cut a round that was drawn earlier down to what is there."""
 
+    def round_objectives(self, visit: Visit, sets: ActionSets, hidden: Matrix) -> Matrix:
+        """If it is stateless: what the agent optimizes in each round, given its c*."""
+        return hidden
+
     def at_cap(self, sets: ActionSets, chosen: Matrix) -> Flags:
         """The rounds whose choice reached a limit that is only there to keep the sets bounded."""
         return np.zeros(len(sets), np.bool_)
@@ -153,6 +161,9 @@ class World:
     def blind_spots(self) -> BlindSpots | None:
         """The directions along which none of its sets varies. With None, the monitor looks for them."""
         return None
+
+    def declares_blind_spots(self) -> bool:
+        return type(self).blind_spots is not World.blind_spots
 
 
 class BlockWorld(World):

@@ -5,11 +5,13 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from sim.core import limits
+from sim.core import limits, params
 from sim.core.params import Dimension, complaint
 from sim.geometry.blind_spots import BlindSpots
 from sim.sets.top_k import Selections
-from sim.worlds.base import WORLDS, BlockWorld, Visit, World
+from sim.worlds.base import WORLDS, BlockWorld, Visit
+from sim.worlds.context import blind_spots_in_context, names_in_context
+from sim.worlds.context_keys import numbered
 
 
 @WORLDS.register("top_k")
@@ -20,7 +22,7 @@ class TopKWorld(BlockWorld):
     normal, and is divided by its norm if that exceeds one.
     """
 
-    class Params(World.Params):
+    class Params(params.Params):
         items: Dimension = 10
         """The number of items."""
         choose: Dimension = 5
@@ -52,9 +54,8 @@ class TopKWorld(BlockWorld):
         return Selections(self.items, self.choose, contexts / (lengths * widest))
 
     def names(self) -> list[str]:
-        if not self.params.context:
-            return [f"item {item + 1}" for item in range(self.items)]
-        return [f"item {item + 1}, z{j + 1}" for item in range(self.items) for j in range(self.width)]
+        items = [f"item {item + 1}" for item in range(self.items)]
+        return names_in_context(items, numbered(self.width)) if self.params.context else items
 
     def blind_spots(self) -> BlindSpots:
         if self.choose == self.items:
@@ -65,6 +66,4 @@ class TopKWorld(BlockWorld):
 @cache
 def _common_shifts(items: int, width: int) -> BlindSpots:
     """Adding the same to every item's score changes no choice."""
-    from scipy import sparse
-
-    return BlindSpots(items * width, sparse.kron(np.ones((1, items)), sparse.eye_array(width)))
+    return blind_spots_in_context(BlindSpots(items, np.ones((1, items))), width)
