@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.core.arrays import Indices, Matrix
 from sim.core.kernels import kernel
-from sim.geometry.cuts import beaten
+from sim.geometry.rivals import separate
 from sim.sets.base import ActionSets
 
 HAIR = 1e-12  # An arc no wider than this is a single direction.
@@ -36,12 +36,11 @@ def narrowed(
         probes = np.column_stack([np.cos(angles), np.sin(angles)])
         probes = np.tile(np.abs(probes) if positive else probes, (len(doubtful), 1))
         asked = doubtful.repeat(len(_PROBES))
-        rivals = sets.solve(probes, rounds[asked])
-        lost = beaten(probes, chosen[asked], rivals)
+        cuts, lost = separate(sets.solve, rounds[asked], chosen[asked], probes)
         doubtful = np.unique(asked[lost])  # A round that spares this arc spares every part of it.
         if len(doubtful):
             first = doubtful[0]
-            start, stop, fatal = _intersect(*arc, chosen[first] - rivals[lost & (asked == first)], least)
+            start, stop, fatal = _intersect(*arc, cuts[asked[lost] == first], least)
             if fatal >= 0:
                 return (start, stop), int(first)
             if (start, stop) == arc:  # It lost only by rounding.

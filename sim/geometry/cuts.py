@@ -1,62 +1,11 @@
-"""Cuts ⟨c, a⟩ ≥ 0: finding them with an oracle, and deciding whether any objective satisfies them all."""
-
-from collections.abc import Callable
+"""Cuts ⟨c, a⟩ ≥ 0: telling them apart, and deciding whether any objective satisfies them all."""
 
 import numpy as np
 
-from sim.core.arrays import Flags, Indices, Matrix, Vector
-from sim.core.kernels import dot, kernel, vector_kernel
+from sim.core.arrays import Matrix, Vector
+from sim.core.kernels import dot, kernel
 
 THINNEST = 1e-13  # A relative margin below this could be rounding error.
-
-Solver = Callable[[Matrix, Indices], Matrix]  # Objectives and rounds to best actions, as `ActionSets.solve`.
-
-
-@vector_kernel
-def beaten(objectives: Matrix, chosen: Matrix, rivals: Matrix) -> Flags:
-    """Where the rival is better by more than rounding, for one objective or one to a row."""
-    flags = np.empty(len(chosen), np.bool_)
-    for row in range(len(chosen)):
-        objective, lead, size = objectives[row if len(objectives) > 1 else 0], 0.0, 0.0
-        for i in range(len(objective)):
-            lead += objective[i] * (rivals[row, i] - chosen[row, i])
-            size += abs(objective[i]) * (abs(rivals[row, i]) + abs(chosen[row, i]))
-        flags[row] = lead > THINNEST * size
-    return flags
-
-
-def separate(
-    solve: Solver, rounds: Indices, chosen: Matrix, probes: Matrix, centre: Vector, steps: int
-) -> tuple[Matrix, Indices]:
-    """A cut for each row whose probe beats the choice, and the numbers of those rows.
-
-    Each further step draws the probe back towards `centre` until its cut holds, and asks again.
-    This ends at the facet through which the line from the centre to the probe leaves the normal cone.
-    """
-    cuts, found = np.empty_like(chosen), np.zeros(len(chosen), np.bool_)
-    rows, probes = np.arange(len(chosen)), probes.copy()
-    for _ in range(steps):
-        asked = probes[rows]
-        rivals = solve(asked, rounds[rows])
-        lost = beaten(asked, chosen[rows], rivals)
-        rows = rows[lost]
-        cuts[rows], found[rows] = chosen[rows] - rivals[lost], True
-        rows = rows[_draw_back(probes, cuts, rows, centre)]
-        if not len(rows):
-            break
-    return cuts[found], found.nonzero()[0]
-
-
-@kernel
-def _draw_back(probes: Matrix, cuts: Matrix, rows: Indices, centre: Vector) -> Flags:
-    """Returns which moved. The others have a cut that excludes the centre too."""
-    moved = np.empty(len(rows), np.bool_)
-    for position, row in enumerate(rows):
-        near, far = dot(cuts[row], centre), dot(cuts[row], probes[row])
-        moved[position] = near > 0 > far
-        for i in range(len(centre)):
-            probes[row, i] = centre[i] + 0.999 * near / (near - far) * (probes[row, i] - centre[i])
-    return moved
 
 
 @kernel

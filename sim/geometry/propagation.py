@@ -6,13 +6,14 @@ coordinates in which the present fit has unit covariance.
 """
 
 from dataclasses import dataclass
-from math import erfc, exp, log, pi, sqrt
+from math import erfc, log, pi, sqrt
 
 import numpy as np
 
 from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.kernels import dot, kernel, vector_kernel
 from sim.geometry.cuts import THINNEST
+from sim.geometry.normal import truncated
 
 FAR = 3.5  # A cut this many standard deviations from the mean is left out.
 SETTLED = 0.15  # The last sweep moves the mean by fewer standard deviations than this at every site.
@@ -22,7 +23,7 @@ MOST_CHOICES = 6  # Which cuts count depends on the fit, so they are chosen agai
 
 
 @dataclass
-class Gaussian:
+class ConeFit:
     """c = frame·(centre + ξ), with ξ standard normal. Its arrays are replaced, and never changed."""
 
     frame: Matrix
@@ -30,9 +31,9 @@ class Gaussian:
     log_determinant: float = 0.0  # Of the frame.
 
     @classmethod
-    def of_orthant(cls, dim: int) -> tuple["Gaussian", Matrix]:
+    def of_orthant(cls, dim: int) -> tuple["ConeFit", Matrix]:
         """The fit of the positive orthant, and the sites of its cuts."""
-        mean, variance = _truncated(0.0)
+        _, mean, variance = truncated(0.0)
         fit = cls(sqrt(variance) * np.eye(dim), np.full(dim, mean / sqrt(variance)), dim * log(variance) / 2)
         return fit, np.tile([1 / variance - 1, mean / variance], (dim, 1))
 
@@ -147,15 +148,6 @@ def _cavity(mean: float, variance: float, tau: float, nu: float) -> tuple[float,
     return own * (mean / variance - nu), own
 
 
-@kernel
-def _truncated(z: float) -> tuple[float, float]:
-    """The mean and variance of a unit normal about z, given that it is positive."""
-    if z < -25:
-        return -1 / z + 2 / z**3, 1 / z**2 - 6 / z**4
-    hazard = sqrt(2 / pi) * exp(-(z**2) / 2) / erfc(-z / sqrt(2))
-    return z + hazard, 1 - hazard * (z + hazard)
-
-
 @vector_kernel
 def _sweep(whitened: Matrix, sites: Matrix, rows: Indices, centre: Vector) -> float:
     """Match the moments of each site in turn. Returns the largest move of the mean."""
@@ -176,7 +168,7 @@ def _sweep(whitened: Matrix, sites: Matrix, rows: Indices, centre: Vector) -> fl
             image[i] = total
         value, variance = dot(cut, mean), dot(cut, image)
         bare_mean, bare_variance = _cavity(value, variance, sites[row, 0], sites[row, 1])
-        shift, shrink = _truncated(bare_mean / sqrt(bare_variance))
+        _, shift, shrink = truncated(bare_mean / sqrt(bare_variance))
         wanted_mean, wanted_variance = shift * sqrt(bare_variance), shrink * bare_variance
         sites[row, 0] = max(1 / wanted_variance - 1 / bare_variance, 0.0)
         sites[row, 1] = wanted_mean / wanted_variance - bare_mean / bare_variance
@@ -200,7 +192,7 @@ def _log_evidence(whitened: Matrix, sites: Matrix, centre: Vector) -> float:
         total += log(erfc(-z / sqrt(2)) / 2) + z**2 / 2 if z > -25 else -log(-z * sqrt(2 * pi))
         total += (log(bare_variance / variance) - mean**2 / variance) / 2
 
-        shift, shrink = _truncated(max(z, -10.0))
+        _, shift, shrink = truncated(max(z, -10.0))
         hazard = shift - max(z, -10.0)
         third = hazard * (shift**2 - shrink)
         fourth = -shift * third + hazard * (2 * shift * shrink - third)

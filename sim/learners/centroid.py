@@ -5,8 +5,9 @@ from pydantic import Field
 
 from sim.core.arrays import Flags, Matrix, Vector, unit
 from sim.core.kernels import dot, vector_kernel
-from sim.geometry.cuts import Interior, beaten, fingerprints
+from sim.geometry.cuts import Interior, fingerprints
 from sim.geometry.domains import Ball, Box
+from sim.geometry.rivals import separate
 from sim.geometry.sampler import hit_and_run, in_ball
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.sets.base import ActionSet
@@ -68,9 +69,9 @@ class Centroid(Learner):
 
     def _separate(self, offer: ActionSet, action: Vector, gradient: Vector) -> Matrix:
         probes = self.points[self.rng.integers(len(self.points), size=self.params.rivals)]
-        rivals = offer.argmax_each(probes)
-        rivals = rivals[beaten(probes, np.tile(action, (len(probes), 1)), rivals)]
-        return np.vstack([action - rivals, -gradient]) if gradient.any() else action - rivals
+        rounds, chosen = np.full(len(probes), offer.index), np.tile(action, (len(probes), 1))
+        cuts = separate(offer.sets.solve, rounds, chosen, probes)[0]
+        return np.vstack([cuts, -gradient]) if gradient.any() else cuts
 
     def _cut(self, cuts: Matrix) -> bool:
         """Whether anything is left. If not, nothing changes."""

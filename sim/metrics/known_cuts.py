@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.core.arrays import Indices, Matrix, unit
 from sim.geometry.cuts import Interior, fingerprints
-from sim.geometry.propagation import Gaussian
+from sim.geometry.propagation import ConeFit
 from sim.geometry.sampler import sampled_log_share
 
 
@@ -17,7 +17,7 @@ class KnownCuts:
 
     def __init__(self, dim: int, positive: bool, room: int) -> None:
         self.room = room
-        self.fit = Gaussian(np.eye(dim), np.zeros(dim))
+        self.fit = ConeFit(np.eye(dim), np.zeros(dim))
         self.log_start = -dim * log(2) * positive  # The share of all directions that is allowed at the start.
         self.log_share = 0.0  # Of those, by EP.
         self.inside = np.ones(dim)  # A direction strictly inside every cut.
@@ -27,7 +27,7 @@ class KnownCuts:
         self._waiting = 0
         if positive:
             self.cuts, self.rounds = np.eye(dim), np.zeros(dim, np.int64)
-            self.fit, self.sites = Gaussian.of_orthant(dim)
+            self.fit, self.sites = ConeFit.of_orthant(dim)
 
     def add(self, cuts: Matrix, rounds: Indices) -> None:
         if len(cuts):

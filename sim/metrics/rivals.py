@@ -1,9 +1,11 @@
 """Finding the cuts that matter among a run's rounds, with a few oracle calls for each."""
 
+from functools import partial
+
 import numpy as np
 
 from sim.core.arrays import Indices, Matrix
-from sim.geometry.cuts import beaten, separate
+from sim.geometry.rivals import draw_back, separate
 from sim.metrics.known_cuts import KnownCuts
 from sim.sets.base import ActionSets
 
@@ -44,7 +46,7 @@ class Rivals:
         if self.lists and numbers[-1] > self.listed:
             telling = numbers <= self.listed
             for probe in self._probes[:, None]:
-                telling |= beaten(probe, chosen, sets.solve(probe, rounds))
+                telling[separate(sets.solve, rounds, chosen, probe)[1]] = True
             rounds, chosen, numbers = rounds[telling], chosen[telling], numbers[telling]
         if not (self.lists and self._list(sets, rounds, chosen, numbers)):
             self._separate(sets, rounds, chosen, numbers, self._probes)
@@ -70,7 +72,9 @@ class Rivals:
         rows = np.sort(np.resize(self.rng.permutation(len(rounds)), queries))
         mean = self.known.fit.mean
         probes = self._admissible(mean + REVISITING * self.known.fit.deviations(self.rng, queries))
-        cuts, found = separate(solve, rows, chosen[rows], probes, self._admissible(mean), steps)
+        cuts, found = separate(
+            solve, rows, chosen[rows], probes, steps, partial(draw_back, self._admissible(mean))
+        )
         self.known.add(cuts, numbers[rows[found]])
 
     def _list(self, sets: ActionSets, rounds: Indices, chosen: Matrix, numbers: Indices) -> bool:
@@ -88,9 +92,8 @@ class Rivals:
     ) -> None:
         self.separated = True
         for probe in probes[:, None]:
-            rivals = sets.solve(probe, rounds)
-            lost = beaten(probe, chosen, rivals)
-            self.known.add(chosen[lost] - rivals[lost], numbers[lost])
+            cuts, lost = separate(sets.solve, rounds, chosen, probe)
+            self.known.add(cuts, numbers[lost])
         if (early := numbers <= self.held).any():
             self._blocks.append((sets, rounds[early], chosen[early], numbers[early]))
 
