@@ -146,8 +146,8 @@ class World:
     def log_form(self) -> LogForm:
         """How its rounds are exported."""
         raise InputError(
-            "a log holds listed options, baskets or routes on a road network, "
-            "so only the worlds menu, segments, shop and network can be exported"
+            "a log holds listed options, baskets, routes on a road network or rays, "
+            "so only the worlds menu, segments, shop, network and tomography can be exported"
         )
 
     def names(self) -> Sequence[str]:

@@ -1,6 +1,7 @@
 """The contract suite, over everything that is registered."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -23,12 +24,14 @@ PRODUCTION = {
 # The worlds that cannot start without keys.
 KEYS = {
     "program": PRODUCTION,
+    "rays": {"file": Path(__file__).with_name("rays.csv"), "cells": [1, 3], "nodes_per_cell": 1},
     "log": {"table": CHOICES, "features": ["x", "y"]}
     | {key: key for key in ("situation", "alternative", "chosen")},
 }
 VARIATIONS = [
     ("shop", {"sold_out": 0.3, "price_noise": 2, "limit": 3, "stock": {"initial": 2}}),
     ("network", {"features": ["time", "toll"], "generator": {"kind": "planar"}}),
+    ("program", PRODUCTION | {"known": PRODUCTION["columns"][:2], "vary": {"matrix": 0.3}}),
     ("top_k", {"context": 0}),
     ("program", PRODUCTION | {"sense": "minimize", "relations": [">=", "=", "<=", "<="], "positive": False}),
 ]

@@ -43,6 +43,7 @@ SIMULATIONS = {
     },
     "link costs": {"world": GRID, "events": CUT_OFF},
     "link features": {"world": GRID | {"features": ["time", "toll", "length"]}, "events": CUT_OFF},
+    "rays": {"world": {"kind": "tomography", "cells": [3, 4], "cell_size": [2, 1.5]}},
     "parallel links": {"world": {"kind": "network", "graph": awkward_graph()}},
 }
 LEARNED_BY = ["ogd", "corectron", {"kind": "ons", "delay": 1.5}, "bayes"]

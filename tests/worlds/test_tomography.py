@@ -78,3 +78,18 @@ def test_marmousi_is_learned(data):
     shortfall = np.interp([100, 900, 1000], results.curves["round"], results.curves["shortfall"])
     assert shortfall[2] - shortfall[1] < shortfall[0] / 5
     assert (np.diff(results.estimates.groupby("row")["truth"].mean()) < 0).all()
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,1,2,1,4,0.5", "line 3, column 'column': expected a whole number from 1 to 3"),
+        ("1,1,3,1,2,0.5", "line 3, column 'ray': this ray has other ends"),
+        ("1,1,2,1,2,", "line 3, column 'length'"),
+        (",1,2,1,2,0.5", "line 3, column 'ray': the cell is empty"),
+    ],
+)
+def test_a_bad_row_of_rays_is_named(row, message, tmp_path):
+    (tmp_path / "rays.csv").write_text(f"ray,source,receiver,row,column,length\n1,1,2,1,1,0.5\n{row}\n")
+    with pytest.raises(sim.InputError, match=message):
+        sim.run({"world": {"kind": "rays", "file": tmp_path / "rays.csv", "cells": [1, 3]}})

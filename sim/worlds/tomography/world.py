@@ -1,20 +1,19 @@
 import re
 from collections.abc import Callable
 from math import sqrt
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
-from pydantic import AfterValidator, Field, PlainValidator, ValidationError, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, ValidationError, ValidationInfo
 
-from sim.core import limits
-from sim.core.arrays import Matrix, Vector
+from sim.core.arrays import Matrix
 from sim.core.errors import InputError, did_you_mean
-from sim.core.params import Dimension, Positive, complaint, locate, problems
+from sim.core.params import complaint, locate, problems
 from sim.data.readers.grids import read_velocity
-from sim.geometry.domains import Box
-from sim.geometry.prior import Prior
 from sim.sets.routes import Routes, any_two
-from sim.worlds.base import WORLDS, BlockWorld, Visit, World
+from sim.worlds.base import WORLDS, Visit, World
+from sim.worlds.log_form import LogForm
+from sim.worlds.tomography.cells import CellKeys, CellWorld
 
 Pattern = Literal["anomaly", "layered", "checkerboard", "random"]
 
@@ -47,12 +46,10 @@ def _is_number_type(given: str) -> str:
 
 
 @WORLDS.register("tomography")
-class Tomography(BlockWorld):
+class Tomography(CellWorld):
     """Seismic rays from border to border, which take the fastest way through cells of hidden slowness."""
 
-    class Params(World.Params):
-        cells: tuple[Dimension, Dimension] = (8, 8)
-        """The rows (of depth) and columns of cells."""
+    class Params(CellKeys, World.Params):
         velocity: Annotated[Any, PlainValidator(_pattern_or_file, Pattern | str)] = "anomaly"
         """`anomaly`, `layered`, `checkerboard`, `random`, or a text, .npy or raw file of velocities."""
         shape: tuple[Annotated[int, Field(ge=1)], Annotated[int, Field(ge=1)]] | None = None
@@ -61,79 +58,42 @@ class Tomography(BlockWorld):
         """The type of the numbers in a raw binary file, such as float32, or '>f4' if big-endian."""
         order: Literal["columns", "rows"] | None = None
         """Whether such a file goes down one column after another, as by default, or along the rows."""
-        cell_size: tuple[Positive, Positive] | None = None
-        """The height and width of a cell. By default cells are unit squares, or a file's samples are."""
-        nodes_per_cell: Annotated[int, Field(ge=1, le=20)] | None = None
-        """The nodes along each side of a cell. By default 3, and fewer above 1,024 cells."""
-
-        @model_validator(mode="after")
-        def _fits(self) -> Self:
-            count = self.cells[0] * self.cells[1]
-            if not 2 <= count <= limits.DIMENSION:
-                raise complaint(("cells",), f"there must be between 2 and {limits.DIMENSION:,} cells")
-            if 8 * count * (self.nodes_per_cell or 1) ** 2 > limits.GRAPH_LINKS:
-                raise complaint(
-                    ("nodes_per_cell",), f"the grid would have more than {limits.GRAPH_LINKS:,} links"
-                )
-            return self
-
-    domain = Box()
 
     def start(self) -> None:
-        from sim.worlds.tomography.rays import ray_grid
-
-        self.rows, self.columns = self.params.cells
-        self.dim = self.rows * self.columns
         slowness, size = self._model()
+        self.lay_out(self.params.cell_size or size)
         self.objective = slowness.ravel()
-        nodes_per_cell = self.params.nodes_per_cell or (
-            3 if self.dim <= 32**2 else 2 if self.dim <= 48**2 else 1
-        )
-        self.roads, self.border = ray_grid(
-            self.rows, self.columns, nodes_per_cell, *(self.params.cell_size or size)
-        )
-        self.prior = Prior(np.ones(self.dim), 0.2, 0.25 * _smooth_patterns(self.rows, self.columns))
 
     def _model(self) -> tuple[Matrix, tuple[float, float]]:
         """The slowness of each cell, and a cell's natural size."""
-        velocity = self.params.velocity
+        velocity, (rows, columns) = self.params.velocity, self.params.cells
         if velocity == "random":
-            return self.streams["slowness"].uniform(0.5, 1.5, self.params.cells) / sqrt(self.dim), (1.0, 1.0)
+            return self.streams["slowness"].uniform(0.5, 1.5, self.params.cells) / sqrt(rows * columns), (
+                1.0,
+                1.0,
+            )
         if velocity in PATTERNS:
             depth, offset = np.indices(self.params.cells) + 0.5
-            return 1 / PATTERNS[velocity](depth / self.rows, offset / self.columns), (1.0, 1.0)
+            return 1 / PATTERNS[velocity](depth / rows, offset / columns), (1.0, 1.0)
         samples = read_velocity(velocity, self.params.shape, self.params.order, self.params.dtype)
         down, across = samples.shape
-        if down < self.rows or across < self.columns:
+        if down < rows or across < columns:
             raise InputError(
-                f"{velocity}: {down} by {across} samples are too few for {self.rows} by {self.columns} cells"
+                f"{velocity}: {down} by {across} samples are too few for {rows} by {columns} cells"
             )
-        slowness = _overlaps(self.rows, down) @ (1 / samples) @ _overlaps(self.columns, across).T
-        return slowness, (down / self.rows, across / self.columns)
+        slowness = _overlaps(rows, down) @ (1 / samples) @ _overlaps(columns, across).T
+        return slowness, (down / rows, across / columns)
 
     def action_sets(self, visit: Visit) -> Routes:
         return Routes(self.roads, any_two(self.border, visit.streams["rays"], visit.count))
 
-    def names(self) -> list[str]:
-        return [f"cell {row + 1},{column + 1}" for row in range(self.rows) for column in range(self.columns)]
+    def log_form(self) -> LogForm:
+        from sim.worlds.tomography.export import RayForm
 
-    def places(self) -> dict[str, Vector]:
-        row, column = np.divmod(np.arange(self.dim, dtype=float), self.columns)
-        return {"row": row, "column": column}
+        return RayForm(self)
 
 
 def _overlaps(cells: int, samples: int) -> Matrix:
     """The share of each cell that each sample covers."""
     edges = np.linspace(0, samples, cells + 1)[:, None]
     return np.diff(np.clip(edges - np.arange(samples), 0, 1), axis=0) * cells / samples
-
-
-def _smooth_patterns(rows: int, columns: int, waves: int = 12) -> Matrix:
-    """Cosine waves, the shorter the weaker, with a mean variance of one in each cell."""
-    down, across = (
-        np.cos(np.pi * np.outer(np.arange(min(count, waves)), np.arange(count) + 0.5) / count)
-        for count in (rows, columns)
-    )
-    frequencies = np.add.outer(np.arange(len(down)) ** 2, np.arange(len(across)) ** 2).reshape(-1, 1)
-    patterns = (np.kron(down, across) / (1 + frequencies / 4) ** 0.75)[1:]
-    return patterns / np.sqrt((patterns**2).sum(axis=0).mean())
