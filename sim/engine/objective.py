@@ -23,10 +23,12 @@ def objective_in(world: World, given: Any, rng: np.random.Generator) -> Vector:
             raise InputError("this world has no objective of its own; use `random` or a list of numbers")
         given = world.objective
     elif isinstance(given, dict):
-        names = dict.fromkeys(world.names(), 0.0)
+        names = {name: float(index == world.numeraire) for index, name in enumerate(world.names())}
         for name in given.keys() - names.keys():
             raise InputError(f"the world has no coordinate '{name}'. {did_you_mean(name, names)}")
         given = list((names | given).values())
+    elif len(given) == world.numeraire == world.dim - 1:  # Values in money need not say what money is worth.
+        given = [*given, 1]
     objective = as_vector(given, world.dim, "in this world, an objective")
     if not objective.any():
         raise InputError("an objective of all zeros prefers nothing")

@@ -116,14 +116,21 @@ class Solver:
         self._scales = row_scales(model.matrix)
         scaled = abs(model.matrix).multiply(self._scales[:, None]).tocsr()
         self._kept, self._dropped = scaled, scaled - scaled.multiply(scaled > _UNSEEN)
+        self._entries: Vector | None = None  # Those that HiGHS holds in place of the matrix's own.
         self._basis = lru_cache(maxsize=max(16, 2**22 // (model.bounds.shape[1] + 512)))(self._find_basis)
 
-    def maximize(self, objective: Vector, bounds: Matrix, scales: Vector) -> Vector | None:
-        """The best x for the costs objective/scales, or None if there is no feasible one."""
+    def maximize(
+        self, objective: Vector, bounds: Matrix, scales: Vector, entries: Vector | None = None
+    ) -> Vector | None:
+        """The best x for the costs objective/scales, or None if there is no feasible one.
+
+        Any `entries` take the place of the matrix's `data`, which is by columns.
+        """
         direction = objective / (np.abs(objective).max() or 1.0)
         basis = None
         if not self.is_integer:
             basis = self._basis((np.rint(_COARSENESS * direction) / scales + 0.0).tobytes())
+        self._hold(entries)
         found = self._run(direction / scales, bounds, basis)
         if basis is not None and found not in ("Optimal", "Infeasible", "Unbounded"):
             found = self._run(direction / scales, bounds, None)
@@ -138,7 +145,17 @@ class Solver:
             raise RunError(f"HiGHS could not solve the program; its status is {found}")
         return None
 
+    def _hold(self, entries: Vector | None) -> None:
+        """The whole model is passed each time, so that HiGHS keeps no scaling from an earlier matrix."""
+        if entries is not None or self._entries is not None:
+            matrix, program, self._entries = self.model.matrix, self._highs.getLp(), entries
+            program.a_matrix_.start_, program.a_matrix_.index_ = matrix.indptr, matrix.indices
+            data = matrix.data if entries is None else entries
+            program.a_matrix_.value_ = data * self._scales[matrix.indices]
+            self._highs.passModel(program)
+
     def _find_basis(self, costs: bytes) -> Any:
+        self._hold(None)
         found = self._run(np.frombuffer(costs), self.model.bounds, None)
         return self._highs.getBasis() if found == "Optimal" else None
 

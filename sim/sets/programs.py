@@ -1,24 +1,38 @@
-"""The feasible sets of a linear or mixed-integer program, whose bounds change by round."""
+"""The feasible sets of a linear or mixed-integer program, whose bounds and matrix change by round."""
 
 from functools import cached_property
 
 import numpy as np
 
-from sim.core.arrays import Flags, Matrix, Vector, require_finite
+from sim.core.arrays import Flags, Matrix, Sparse, Vector, require_finite
 from sim.core.errors import RunError
 from sim.core.kernels import ROUNDING, differs
 from sim.sets.base import ActionSet, ActionSets, Query, RoundError, not_in_set, whole_numbers
+from sim.sets.columns import Coordinates
 from sim.sets.linear import Solver, UnboundedError
 
 
 class Programs(ActionSets):
-    """An action is x/units or, if the model minimizes, minus that. `bounds` holds each round's."""
+    """An action is x/units or, if the model minimizes, minus that; or the like of x's `coordinates`.
 
-    def __init__(self, solver: Solver, bounds: Matrix, units: Vector) -> None:
+    `bounds` holds each round's, and so does `entries` of the matrix's data, if that varies.
+    """
+
+    def __init__(
+        self,
+        solver: Solver,
+        bounds: Matrix,
+        units: Vector,
+        coordinates: Coordinates | None = None,
+        entries: Matrix | None = None,
+    ) -> None:
         super().__init__(len(bounds), len(units))
         self.solver = solver
         self.bounds = bounds
         self.units = units
+        self.coordinates = coordinates or Coordinates(np.arange(self.dim), np.zeros(self.dim))
+        self.entries = entries
+        self._scales = self.coordinates.scales(units)
         self._sign = 1.0 if solver.model.maximize else -1.0
         self._infeasible: Flags = (bounds[:, 0] - bounds[:, 1]).max(axis=1) > 0
         self._first: dict[int, Vector] = {}  # The first solution seen in each round,
@@ -35,19 +49,39 @@ class Programs(ActionSets):
                 solution = self._solve(index, self._sign * objectives[row if len(objectives) > 1 else 0])
             except RunError as error:
                 raise RoundError(index, "oracle", error) from error
-            actions[row] = 0.0 if solution is None else self._sign * solution / self.units + 0.0
+            actions[row] = 0.0 if solution is None else self._action(solution)
             if len(chosen) and differs(actions[row], chosen[row]):
                 return row
         return stop
 
+    def _action(self, solution: Vector) -> Vector:
+        return self._sign * self.coordinates.amounts(solution) / self.units + 0.0
+
+    def matrix(self, index: int) -> Sparse:
+        matrix = self.solver.model.matrix
+        if self.entries is not None:
+            matrix = matrix.copy()
+            matrix.data = self.entries[index]
+        return matrix
+
+    def solutions(self, chosen: Matrix) -> Matrix:
+        """All columns of each choice. An action omits the helpers, so theirs are the first answer's."""
+        learned, unknown = self.coordinates.learned, np.zeros(len(self._scales))
+        solutions = np.array([self._first.get(index, unknown) for index in range(self.count)])
+        solutions[:, learned] = (self._sign * chosen * self.units)[:, : len(learned)]
+        return solutions
+
     def _solve(self, index: int, objective: Vector) -> Vector | None:
         if self._infeasible[index]:
             return None
-        solution = self.solver.maximize(objective, self.bounds[index], self.units)
+        costs = self.coordinates.costs(objective / self.units) * self._scales
+        entries = None if self.entries is None else self.entries[index]
+        solution = self.solver.maximize(costs, self.bounds[index], self._scales, entries)
         if solution is None:  # A round that was feasible before is so only just, and stays as it was.
             self._infeasible[index] = index not in self._first
             return self._first.get(index)
-        self._has_two[index] |= differs(solution, self._first.setdefault(index, solution))
+        if (first := self._first.setdefault(index, solution)) is not solution and not self._has_two[index]:
+            self._has_two[index] = differs(self._action(solution), self._action(first))
         return solution
 
     def unserved(self) -> Flags:
@@ -74,7 +108,7 @@ class Programs(ActionSets):
 
     def _can_step(self, index: int) -> bool:
         """Whether the known solution stays feasible with one more or less of a column. It spares a search."""
-        matrix, solution, (lower, upper) = self.solver.model.matrix, self._first[index], self.bounds[index]
+        matrix, solution, (lower, upper) = self.matrix(index), self._first[index], self.bounds[index]
         rows, entries = matrix.shape[0], matrix.tocoo()
         slack = ROUNDING * np.abs(entries.data)
         for step in (1, -1):
@@ -82,7 +116,7 @@ class Programs(ActionSets):
             broken = (values < lower[entries.row] - slack) | (values > upper[entries.row] + slack)
             free = (lower[rows:] <= solution + step) & (solution + step <= upper[rows:])
             free[entries.col[broken]] = False
-            if free.any():
+            if free[self.coordinates.learned].any():
                 return True
         return False
 
@@ -91,12 +125,16 @@ class FeasibleSet(ActionSet):
     sets: Programs
 
     def vet(self, action: Vector) -> None:
-        model, (lower, upper) = self.sets.solver.model, self.sets.bounds[self.index]
-        solution = require_finite(action, "the action") * self.sets.units * (1 if model.maximize else -1)
-        if whole_numbers(solution[model.integer]) is None:
+        """It shows no helper column, so rows that hold one are not checked."""
+        sets, model, learned = self.sets, self.sets.solver.model, self.sets.coordinates.learned
+        matrix, (lower, upper) = sets.matrix(self.index), sets.bounds[self.index]
+        amounts = require_finite(action, "the action") * sets.units * (1 if model.maximize else -1)
+        solution = np.full(len(model.columns), np.nan)
+        solution[learned] = amounts[: len(learned)]
+        if whole_numbers(solution[learned][model.integer[learned]]) is None:
             raise not_in_set("an integer column is not whole")
-        values = np.append(model.matrix @ solution, solution)
-        slack = 1e-6 * (1 + np.append(abs(model.matrix) @ np.abs(solution), np.abs(solution)))
+        values = np.append(matrix @ solution, solution)
+        slack = 1e-6 * (1 + np.append(abs(matrix) @ np.abs(solution), np.abs(solution)))
         for place in np.flatnonzero((values < lower - slack) | (values > upper + slack))[:1]:
             name = [*model.rows, *model.columns][place]
             raise not_in_set(f"'{name}' is {values[place]:g}, outside {lower[place]:g} to {upper[place]:g}")

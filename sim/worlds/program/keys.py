@@ -46,6 +46,13 @@ Movement = Annotated[
 ]
 Movements = Annotated[Any, _one_or_named(Chance, Movement)]
 Chances = Annotated[Any, _one_or_named(Chance, Chance)]
+Known = Annotated[
+    Any,
+    one_of(
+        lambda given: dict[Name, Number] if isinstance(given, Mapping) else list[Name],
+        list[str] | dict[str, float],
+    ),
+]
 Bound = Annotated[Any, one_of(_form_of_bound, Number | Literal["none"]), BeforeValidator(_no_bound)]
 
 
@@ -58,6 +65,8 @@ class Vary(Params):
     """The share by which a column's bounds move. By name, also {uniform: [a, b]} for its upper bound."""
     unavailable: Chances = 0
     """The chance that a column is held at zero."""
+    matrix: Chances = 0
+    """The share by which each coefficient moves either way, on its own. The names are those of rows."""
 
 
 class ProgramKeys(Params):
@@ -88,6 +97,8 @@ class ProgramKeys(Params):
     """The names of the rows. By default r1, r2, ..."""
     columns: list[Name] | None = None
     """The names of the columns. By default x1, x2, ..."""
+    known: Known = Field(default=[])
+    """Columns whose coefficients in the objective are not learned: their names, or coefficients by name."""
     vary: Vary = Field(default_factory=Vary)
     """What changes from round to round. By default nothing."""
     cap: Annotated[float, Field(gt=0, lt=1e15)] | None = None

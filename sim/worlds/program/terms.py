@@ -1,4 +1,4 @@
-"""The bounds of a program's rows and columns, and how they vary by round."""
+"""The bounds of a program's rows and columns, and how they and its matrix vary by round."""
 
 from collections.abc import Mapping
 from copy import copy
@@ -22,9 +22,12 @@ class Terms:
             "column": {name: len(model.rows) + index for index, name in enumerate(model.columns)},
         }
         self.first_column = len(model.rows)
+        self.row_shares = np.zeros(len(model.rows))  # By which the coefficients of each row move.
+        for row, share in self._by_place("row", vary.matrix):
+            self.row_shares[row] = share
         # Integer columns, and the rows that add whole multiples of them, take only whole values.
         entries = model.matrix.tocoo()
-        is_whole = np.append(np.ones(len(model.rows), np.bool_), model.integer)
+        is_whole = np.append(self.row_shares == 0, model.integer)
         is_whole[entries.row[(entries.data % 1 != 0) | ~model.integer[entries.col]]] = False
         self.whole = np.flatnonzero(is_whole)
         self.usual = model.bounds.copy()

@@ -15,13 +15,14 @@ from sim.sets.linear import Model, Solver
 from sim.sets.programs import Programs
 from sim.worlds.base import WORLDS, BlockWorld, Visit
 from sim.worlds.program.keys import ProgramChanges, ProgramKeys
+from sim.worlds.program.known import TOTAL, coordinates_of, still_hidden, units_of
 from sim.worlds.program.shape import column_units, flat_directions
 from sim.worlds.program.terms import Terms
 
 
 @WORLDS.register("program")
 class Program(BlockWorld):
-    """A linear or mixed-integer program, whose right-hand sides, bounds and columns vary by round."""
+    """A linear or mixed-integer program, whose right-hand sides, bounds, columns and matrix vary by round."""
 
     class Params(ProgramKeys, BlockWorld.Params): ...
 
@@ -31,18 +32,23 @@ class Program(BlockWorld):
 
     def start(self) -> None:
         model, self.caps = _model(self.params)
-        self.dim = len(model.columns)
-        self.rows_per_round = 1 + 2 * model.bounds.shape[1] // self.dim
-        self.objective = model.costs if model.costs.any() else None
+        self.coordinates = coordinates = coordinates_of(model, self.params.known)
+        self.columns, self.dim = len(model.columns), len(coordinates.learned) + coordinates.has_total
+        self.numeraire = self.dim - 1 if coordinates.has_total else None
+        if (costs := model.costs[coordinates.learned]).any():
+            self.objective = np.append(costs, 1.0)[: self.dim]
         if self.params.positive:
             self.domain, self.prior = Box(), Prior(np.ones(self.dim), 0.75)
         self.terms = Terms(model, self.params.vary)
-        self.first_bounds = model.bounds[:, -self.dim :]
+        self.shares = self.terms.row_shares[model.matrix.indices]  # Of each entry of the matrix.
+        self.rows_per_round = 1 + (model.bounds.size + self.shares.any() * len(self.shares)) // self.dim
+        self.first_bounds = model.bounds[:, -self.columns :]
         self.solver = Solver(replace(model, bounds=self.terms.usual))
         self.widest = np.full_like(model.bounds, [[np.inf], [-np.inf]])  # Over all rounds.
         self.pinned = np.ones(model.bounds.shape[1], np.bool_)  # The equations of every round.
         self._widen(self.terms)
-        self.units = column_units(model.matrix, self.widest)
+        self.column_units = column_units(model.matrix, self.widest)
+        self.units = units_of(coordinates, self.column_units)
 
     def foresee(self, changes: ProgramChanges) -> None:
         terms = self.terms.changed(changes)
@@ -73,15 +79,19 @@ class Program(BlockWorld):
     def action_sets(self, visit: Visit) -> Programs:
         moves = visit.streams["moves"].uniform(-1, 1, (visit.count, 1, len(self.pinned)))
         bounds = self.terms.moved(moves)
-        missing = visit.streams["unavailable"].random((visit.count, 1, self.dim)) < self.terms.unavailable
-        np.copyto(bounds[:, :, -self.dim :], 0.0, where=missing)
-        return Programs(self.solver, bounds, self.units)
+        missing = visit.streams["unavailable"].random((visit.count, 1, self.columns)) < self.terms.unavailable
+        np.copyto(bounds[:, :, -self.columns :], 0.0, where=missing)
+        entries = None
+        if self.shares.any():
+            moves = visit.streams["matrix"].uniform(-1, 1, (visit.count, len(self.shares)))
+            entries = self.solver.model.matrix.data * (1 + self.shares * moves)
+        return Programs(self.solver, bounds, self.units, self.coordinates, entries)
 
     def at_cap(self, sets: ActionSets, chosen: Matrix) -> Flags:
         assert isinstance(sets, Programs)
-        bounds = sets.bounds[:, :, -self.dim :]
-        amounts = chosen[:, None] * self.units * (1 if self.solver.model.maximize else -1)
-        caps = self.caps & (self.terms.usual[:, -self.dim :] == self.first_bounds)  # Unless since replaced.
+        bounds = sets.bounds[:, :, -self.columns :]
+        amounts = sets.solutions(chosen)[:, None]
+        caps = self.caps & (self.terms.usual[:, -self.columns :] == self.first_bounds)  # Unless replaced.
         return (caps & (bounds != 0) & np.isclose(amounts, bounds, rtol=1e-7, atol=0)).any(axis=(1, 2))
 
     def random_objective(self, rng: np.random.Generator) -> Vector:
@@ -89,14 +99,19 @@ class Program(BlockWorld):
         return unit(rng.uniform(0.5, 1.5, self.dim))
 
     def names(self) -> list[str]:
-        return self.solver.model.columns
+        columns = self.solver.model.columns
+        return [*(columns[index] for index in self.coordinates.learned), TOTAL][: self.dim]
 
     def blind_spots(self) -> BlindSpots:
         return self._blind_spots
 
     @cached_property
     def _blind_spots(self) -> BlindSpots:
-        return flat_directions(self.solver.model.matrix, self.widest, self.pinned, self.units)
+        """A row whose coefficients move holds in no one direction, so it is left out."""
+        steady = np.append(self.terms.row_shares == 0, np.ones(self.columns, np.bool_))
+        bounds, pinned = np.where(steady, self.widest, [[-np.inf], [np.inf]]), self.pinned & steady
+        flat = flat_directions(self.solver.model.matrix, bounds, pinned, self.column_units)
+        return still_hidden(flat, self.coordinates, self.column_units)
 
 
 def _model(keys: ProgramKeys) -> tuple[Model, Flags]:

@@ -20,7 +20,7 @@ class RecordedRays(CellWorld, RecordedWorld):
 
     class Params(CellKeys):
         file: InputFile
-        """A table of each ray's `source` and `receiver`, and its `length` in the cell at `row` and `column`."""
+        """A table: a ray's `source` and `receiver`, and its `length` in the cell at `row`, `column`."""
         ray: Name = "ray"
         """The column that tells which ray a row belongs to."""
         time: Name | None = None

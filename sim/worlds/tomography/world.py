@@ -68,10 +68,8 @@ class Tomography(CellWorld):
         """The slowness of each cell, and a cell's natural size."""
         velocity, (rows, columns) = self.params.velocity, self.params.cells
         if velocity == "random":
-            return self.streams["slowness"].uniform(0.5, 1.5, self.params.cells) / sqrt(rows * columns), (
-                1.0,
-                1.0,
-            )
+            drawn = self.streams["slowness"].uniform(0.5, 1.5, self.params.cells)
+            return drawn / sqrt(drawn.size), (1.0, 1.0)
         if velocity in PATTERNS:
             depth, offset = np.indices(self.params.cells) + 0.5
             return 1 / PATTERNS[velocity](depth / rows, offset / columns), (1.0, 1.0)
