@@ -1,20 +1,22 @@
 """The oracle contract: one action set, and a block of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.core.arrays import Flags, Indices, Matrix, Vector, as_vector, require_finite
 from sim.core.errors import InputError, RunError
-from sim.core.kernels import differs, inlined
+from sim.core.kernels import ROUNDING, differs, inlined, vector_kernel
 from sim.core.plugins import cause_of
 
 # Objectives (one for all, or one each), the round of each, the actions to stop at any departure
 # from (or no rows), and the rows to write the answers to.
 Query: TypeAlias = tuple[Matrix, Indices, Matrix, Matrix]
+
+Cuts: TypeAlias = tuple[Matrix, Indices]  # Choices minus rivals, and the row that each belongs to.
 
 NO_ROWS = np.empty((0, 0))
 
@@ -34,6 +36,17 @@ def scan_with(oracle: Callable[..., None], data: Any, query: Query, start: int, 
         if len(chosen) and differs(actions[row], chosen[row]):
             return row
     return stop
+
+
+@vector_kernel
+def note_cut(chosen: Vector, rival: Vector, cut: Vector) -> bool:
+    """Write the choice minus a rival, without rounding dust. False if they are the same action."""
+    count = 0
+    for i in range(len(cut)):
+        is_real = abs(chosen[i] - rival[i]) > ROUNDING * min(abs(chosen[i]), abs(rival[i]))
+        cut[i] = chosen[i] - rival[i] if is_real else 0.0
+        count += is_real
+    return count > 0
 
 
 class ActionSets(ABC):
@@ -80,6 +93,23 @@ class ActionSets(ABC):
         Each cut is the chosen action minus a rival, and comes with its position in `rounds`.
         """
         return None
+
+    def neighbours(self, rounds: Indices, chosen: Matrix, objectives: Matrix, most: int) -> Cuts | None:
+        """Cuts as from `facets`, if the sets can list the actions next to the best one, as for `solve`.
+
+        The rivals of a round are that action and its neighbours: the `most` best that are not the choice,
+        best first. All are feasible, whether or not the choice is optimal.
+        """
+        return None
+
+    @property
+    def kin(self) -> Hashable:
+        """What blocks have in common that can be `joined`."""
+        return self
+
+    def joined(self, parts: Sequence[tuple[Self, Indices]]) -> tuple["ActionSets", Indices]:
+        """Some rounds from each of several blocks of this kin, as rounds of one, to be asked all at once."""
+        return self, np.concatenate([rounds for _, rounds in parts])
 
     def forced(self) -> Flags:
         """The rounds with a single option."""
@@ -148,14 +178,32 @@ class Oracles(ActionSets):
         return actions
 
     def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices] | None:
+        return self._listed(rounds, lambda sets, own, row: sets.facets(own, chosen[row, None]))
+
+    def neighbours(self, rounds: Indices, chosen: Matrix, objectives: Matrix, most: int) -> Cuts | None:
+        def near(sets: ActionSets, own: Indices, row: int) -> Cuts | None:
+            return sets.neighbours(own, chosen[row, None], objectives[row % len(objectives), None], most)
+
+        return self._listed(rounds, near)
+
+    def _listed(self, rounds: Indices, ask: Callable[[ActionSets, Indices, int], Cuts | None]) -> Cuts | None:
+        """Only where every set is one of ours, and gives a list."""
         listed = []
-        for index, action in zip(rounds.tolist(), chosen, strict=True):
+        for row, index in enumerate(rounds.tolist()):
             each = self.oracles[index]
-            if not isinstance(each, ActionSet) or (cuts := each.facets(action)) is None:
+            if not isinstance(each, ActionSet) or not (found := ask(each.sets, np.array([each.index]), row)):
                 return None
-            listed.append(cuts)
+            listed.append(found[0])
         owners = np.arange(len(rounds)).repeat([len(cuts) for cuts in listed])
         return np.concatenate([np.empty((0, self.dim)), *listed]), owners
+
+    @property
+    def kin(self) -> Hashable:
+        return Oracles
+
+    def joined(self, parts: Sequence[tuple[Self, Indices]]) -> tuple[ActionSets, Indices]:
+        sets = Oracles([each.oracles[index] for each, rounds in parts for index in rounds], self.dim)
+        return sets, sets.rounds
 
     def forced(self) -> Flags:
         return np.array(

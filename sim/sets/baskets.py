@@ -4,7 +4,9 @@ Ties: nothing of zero value is bought, equal value for money goes to the product
 a basket is replaced only by a strictly better one.
 """
 
-from typing import TypeAlias
+from collections.abc import Hashable, Sequence
+from copy import copy
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,6 +39,17 @@ class Baskets(ActionSets):
 
     def scan(self, query: Query, start: int, stop: int) -> int:
         return _scan((self.prices, self.budgets, self.available), query, start, stop)
+
+    @property
+    def kin(self) -> Hashable:
+        return type(self)
+
+    def joined(self, parts: Sequence[tuple[Self, Indices]]) -> tuple[ActionSets, Indices]:
+        sets = copy(self)
+        rows = ((each.prices[at], each.budgets[at], each.available[at]) for each, at in parts)
+        sets.prices, sets.budgets, sets.available = map(np.concatenate, zip(*rows, strict=True))
+        ActionSets.__init__(sets, len(sets.prices), self.dim)
+        return sets, sets.rounds
 
     def affordable(self) -> Flags:
         return (self.available > 0) & (self.prices <= self.budgets[:, None])

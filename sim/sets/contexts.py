@@ -9,7 +9,7 @@ import numpy as np
 
 from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.kernels import differs, inlined, kernel
-from sim.sets.base import ActionSets, Query
+from sim.sets.base import ActionSets, Cuts, Query
 
 
 class Contextual(ActionSets):
@@ -49,7 +49,13 @@ class Contextual(ActionSets):
         return _lifted(self.contexts, plain, rounds)
 
     def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices] | None:
-        listed = self.plain.facets(rounds, self.plain_actions(chosen, rounds))
+        return self._lifted_cuts(self.plain.facets(rounds, self.plain_actions(chosen, rounds)), rounds)
+
+    def neighbours(self, rounds: Indices, chosen: Matrix, objectives: Matrix, most: int) -> Cuts | None:
+        actions, weights = self.plain_actions(chosen, rounds), self.weights(objectives, rounds)
+        return self._lifted_cuts(self.plain.neighbours(rounds, actions, weights, most), rounds)
+
+    def _lifted_cuts(self, listed: Cuts | None, rounds: Indices) -> Cuts | None:
         if listed is None:
             return None
         cuts, owners = listed

@@ -75,7 +75,7 @@ def _drop_top(keys: Vector, nodes: Ids, size: int) -> None:
 
 
 @kernel
-def _reach(arcs: Arcs, search: Search, origin: int, destination: int) -> bool:
+def reach(arcs: Arcs, search: Search, origin: int, destination: int) -> bool:
     starts, _, heads, links, crossable = arcs
     costs, distances, arrivals, keys, nodes, state = search
     if state[1] != origin:
@@ -102,7 +102,7 @@ def _reach(arcs: Arcs, search: Search, origin: int, destination: int) -> bool:
 
 
 @kernel
-def _price_links(usage: Usage, search: Search, objective: Vector) -> None:
+def price_links(usage: Usage, search: Search, objective: Vector) -> None:
     starts, coordinates, amounts = usage
     costs, lowest, total = search[0], 0.0, 0.0
     for link in range(len(costs)):
@@ -120,10 +120,10 @@ def _price_links(usage: Usage, search: Search, objective: Vector) -> None:
 def _best_route(data: Journeys, index: int, objective: Vector, is_new: bool, action: Vector) -> None:
     arcs, usage, search, trips = data
     if is_new:
-        _price_links(usage, search, objective)
+        price_links(usage, search, objective)
     action[:] = 0.0
     origin, node = trips[index, 0], trips[index, 1]
-    if _reach(arcs, search, origin, node):
+    if reach(arcs, search, origin, node):
         while node != origin:
             arc = search[2][node]
             link, node = arcs[3][arc], arcs[1][arc]
@@ -139,7 +139,7 @@ def scan_routes(data: Journeys, query: Query, start: int, stop: int) -> int:
 @kernel
 def misjudge_route(data: Journeys, index: int, objective: Vector, factors: Vector, action: Vector) -> None:
     """The best route once each link's cost is multiplied by its factor."""
-    _price_links(data[1], data[2], objective)
+    price_links(data[1], data[2], objective)
     for link in range(len(factors)):
         data[2][0][link] *= factors[link]
     _best_route(data, index, objective, False, action)
@@ -155,7 +155,7 @@ def count_routes(arcs: Arcs, search: Search, trips: Indices, order: Indices) -> 
     route, queue = np.empty(len(crossable), np.int64), np.empty(len(crossable) + 1, np.int64)
     for trip in order:
         origin, node = trips[trip, 0], trips[trip, 1]
-        if not _reach(arcs, search, origin, node):
+        if not reach(arcs, search, origin, node):
             continue
         counts[trip], length = 1, 0
         while node != origin:

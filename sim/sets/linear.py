@@ -145,6 +145,13 @@ class Solver:
             raise RunError(f"HiGHS could not solve the program; its status is {found}")
         return None
 
+    def basic(self) -> Flags | None:
+        """Which rows and columns are in the basis, if the last call ended at an optimal vertex."""
+        if self._highs.getModelStatus().name != "kOptimal":
+            return None
+        basis = self._highs.getBasis()
+        return np.array([status.name == "kBasic" for status in (*basis.row_status, *basis.col_status)])
+
     def _hold(self, entries: Vector | None) -> None:
         """The whole model is passed each time, so that HiGHS keeps no scaling from an earlier matrix."""
         if entries is not None or self._entries is not None:

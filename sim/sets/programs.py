@@ -4,11 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from sim.core.arrays import Flags, Matrix, Sparse, Vector, require_finite
+from sim.core.arrays import Flags, Indices, Matrix, Sparse, Vector, require_finite
 from sim.core.errors import RunError
 from sim.core.kernels import ROUNDING, differs
-from sim.sets.base import ActionSet, ActionSets, Query, RoundError, not_in_set, whole_numbers
+from sim.sets.base import ActionSet, ActionSets, Cuts, Query, RoundError, not_in_set, note_cut, whole_numbers
 from sim.sets.columns import Coordinates
+from sim.sets.edges import LARGEST_TABLEAU, adjacent_vertices
 from sim.sets.linear import Solver, UnboundedError
 
 
@@ -44,15 +45,37 @@ class Programs(ActionSets):
     def scan(self, query: Query, start: int, stop: int) -> int:
         objectives, rounds, chosen, actions = query
         for row in range(start, stop):
-            index = int(rounds[row])
-            try:
-                solution = self._solve(index, self._sign * objectives[row if len(objectives) > 1 else 0])
-            except RunError as error:
-                raise RoundError(index, "oracle", error) from error
+            solution = self._best(int(rounds[row]), objectives[row % len(objectives)])
             actions[row] = 0.0 if solution is None else self._action(solution)
             if len(chosen) and differs(actions[row], chosen[row]):
                 return row
         return stop
+
+    def neighbours(self, rounds: Indices, chosen: Matrix, objectives: Matrix, most: int) -> Cuts | None:
+        if self.solver.is_integer or self.bounds.shape[2] ** 2 > LARGEST_TABLEAU:
+            return None
+        cuts, filled = np.empty((len(rounds), most, self.dim)), np.zeros((len(rounds), most), np.bool_)
+        for row, index in enumerate(rounds.tolist()):
+            objective, count = objectives[row % len(objectives)], 0
+            rivals = map(self._action, self._vertices(index, objective))
+            for rival in sorted(rivals, key=lambda action: -action @ objective):
+                count += count < most and note_cut(chosen[row], rival, cuts[row, count])
+            filled[row, :count] = True
+        return cuts[filled], filled.nonzero()[0]
+
+    def _vertices(self, index: int, objective: Vector) -> list[Vector]:
+        """The best one, and those next to it."""
+        if (best := self._best(index, objective)) is None:
+            return []
+        if (basic := self.solver.basic()) is None:
+            return [best]
+        return [best, *adjacent_vertices(self.matrix(index).toarray(), self.bounds[index], best, basic)]
+
+    def _best(self, index: int, objective: Vector) -> Vector | None:
+        try:
+            return self._solve(index, self._sign * objective)
+        except RunError as error:
+            raise RoundError(index, "oracle", error) from error
 
     def _action(self, solution: Vector) -> Vector:
         return self._sign * self.coordinates.amounts(solution) / self.units + 0.0

@@ -4,14 +4,15 @@ from collections.abc import Hashable, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from sim.core.arrays import Flags, Indices, Matrix, Sparse, Vector
 from sim.core.errors import InputError
-from sim.sets.base import ActionSet, ActionSets, Query, not_in_set, whole_numbers
+from sim.sets.base import ActionSet, ActionSets, Cuts, Query, not_in_set, whole_numbers
+from sim.sets.detours import Inlets, list_detours
 from sim.sets.dijkstra import Arcs, count_routes, misjudge_route, new_search, scan_routes
 
 if TYPE_CHECKING:
@@ -68,6 +69,9 @@ class Roads:
         starts = np.searchsorted(tails[order], np.arange(len(self.nodes) + 1))
         ids = [np.asarray(each, np.uint32) for each in (starts, tails[order], heads[order], links[order])]
         self.arcs: Arcs = (ids[0], ids[1], ids[2], ids[3], self.crossable)
+        entering = np.argsort(ids[2], kind="stable")
+        firsts = np.searchsorted(ids[2][entering], np.arange(len(self.nodes) + 1))
+        self.inlets: Inlets = (firsts.astype(np.uint32), entering.astype(np.uint32))
 
     def node(self, node: Hashable) -> int:
         if node not in self.nodes:
@@ -150,6 +154,19 @@ class Routes(ActionSets):
             factors = np.exp(level * rng.standard_normal(len(self.roads.links)))
             misjudge_route(self._data, index, objectives[row % len(objectives)], factors, actions[row])
         return actions
+
+    def neighbours(self, rounds: Indices, chosen: Matrix, objectives: Matrix, most: int) -> Cuts:
+        cuts = np.empty((len(rounds), most, self.dim))
+        filled = list_detours(self._data, self.roads.inlets, rounds, chosen, objectives, cuts)
+        return cuts[filled], filled.nonzero()[0]
+
+    @property
+    def kin(self) -> Hashable:
+        return self.roads
+
+    def joined(self, parts: Sequence[tuple[Self, Indices]]) -> tuple[ActionSets, Indices]:
+        sets = Routes(self.roads, np.concatenate([each.trips[rounds] for each, rounds in parts]))
+        return sets, sets.rounds
 
     @cached_property
     def _route_counts(self) -> Indices:
