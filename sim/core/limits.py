@@ -10,6 +10,7 @@ AGENTS = 100_000
 EVENTS = 10**7  # Firings of one recurring event.
 RUNS = 1_000_000  # Sweep points times replications.
 GRAPH_LINKS = 5_000_000
+ZONES = 2000  # Of a congested network with no `trips`, where every pair travels.
 NUMBERS_PER_ROUND = 10**7  # Options times dimension in one menu.
 KNAPSACK_STATES = 20_000_000
 CONE_DIMENSION = 4000  # A fit takes O(n²) memory, and O(n³) time.

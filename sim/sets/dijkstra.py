@@ -146,6 +146,27 @@ def misjudge_route(data: Journeys, index: int, objective: Vector, factors: Vecto
 
 
 @kernel
+def load_routes(
+    arcs: Arcs, search: Search, costs: Vector, trips: Indices, demand: Vector
+) -> tuple[Vector, float]:
+    """The links' flows when each trip's demand takes its best route, and the demand that has none."""
+    flows, unserved = np.zeros(len(costs)), 0.0
+    for link in range(len(costs)):
+        search[0][link] = costs[link]
+    search[5][1] = -1
+    for trip in range(len(trips)):
+        origin, node = trips[trip, 0], trips[trip, 1]
+        if not reach(arcs, search, origin, node):
+            unserved += demand[trip]
+            continue
+        while node != origin:
+            arc = search[2][node]
+            flows[arcs[3][arc]] += demand[trip]
+            node = arcs[1][arc]
+    return flows, unserved
+
+
+@kernel
 def count_routes(arcs: Arcs, search: Search, trips: Indices, order: Indices) -> Indices:
     """Whether each trip has 0, 1 or (at least) 2 routes: take one route, and look for a detour."""
     starts, tails, heads, _, crossable = arcs

@@ -41,6 +41,15 @@ class Roads:
         self.ends = np.array([(self.nodes[link[0]], self.nodes[link[1]]) for link in self.links], np.int64)
         if not self.links:
             raise InputError("the network has no links")
+        self._use(usage)
+        self._open(np.ones(len(self.links), np.bool_))
+
+    def using(self, usage: Matrix) -> "Roads":
+        roads = copy(self)
+        roads._use(usage)
+        return roads
+
+    def _use(self, usage: Sparse | Matrix | None) -> None:
         self.is_plain = usage is None
         self.usage = sparse.csr_array(
             sparse.eye_array(len(self.links)) if usage is None else usage, dtype=float
@@ -53,7 +62,6 @@ class Roads:
             self.usage.indices.astype(np.uint32),
             self.usage.data,
         )
-        self._open(np.ones(len(self.links), np.bool_))
 
     def without(self, closed: Flags) -> "Roads":
         roads = copy(self)

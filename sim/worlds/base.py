@@ -125,6 +125,10 @@ class World:
             rng.uniform(0.5, 1.5, self.dim) if self.domain.positive else rng.standard_normal(self.dim)
         )
 
+    def admit(self, agents: Sequence[str], key: str, value: Any) -> None:
+        """Give some agents a `budget` or `trips` of their own."""
+        raise InputError(f"in this world an agent has no `{key}`")
+
     def foresee(self, changes: Any) -> None:
         """Check an event's changes before the run, and widen `diameter` if they need it."""
 

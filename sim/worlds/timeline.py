@@ -36,10 +36,14 @@ class Timeline:
         self._series.add(series)
         if len(self._series) > limits.WORLD_SERIES:
             raise InputError(f"a world may record at most {limits.WORLD_SERIES:,} quantities and items")
-        place = self.now // self._stretch if self._stretch else len(self._rows)
+        place = self._place(series[1], self.now) if self._stretch else len(self._rows)
         self._keep((*series, place), self.now, float(value))
         while len(self._rows) > limits.WORLD_ROWS:
             self._thin()
+
+    def _place(self, item: str, time: float) -> float:
+        """A total has no item, and keeps more rows than each of its many parts."""
+        return time // (self._stretch if item else self._stretch / 64)
 
     def _keep(self, key: tuple[str, str, float], time: float, value: float) -> None:
         if key not in self._rows or time >= self._rows[key][0]:
@@ -49,7 +53,7 @@ class Timeline:
         self._stretch = 2 * self._stretch or 2.0 ** floor(log2((self.now or 1) / limits.WORLD_ROWS))
         rows, self._rows = self._rows, {}
         for (quantity, item, _), (time, value) in rows.items():
-            self._keep((quantity, item, time // self._stretch), time, value)
+            self._keep((quantity, item, self._place(item, time)), time, value)
 
     def columns(self) -> dict[str, np.ndarray]:
         """The rows in clock order. An item that was not given is empty text."""

@@ -1,4 +1,4 @@
-"""Generated road networks. Every link has a `length`, a `time` and a `toll`."""
+"""Generated road networks. Every link has a `length`, a `time`, a `toll` and a `capacity`."""
 
 import networkx as nx
 import numpy as np
@@ -23,5 +23,6 @@ def generate(generator: Generator, rng: np.random.Generator) -> nx.MultiDiGraph:
     for tail, head in sorted(streets.to_directed().edges):
         length = float(np.linalg.norm(points[tail] - points[head]))
         toll = rng.uniform(0.5, 2) * (rng.random() < 0.25)
-        graph.add_edge(tail + 1, head + 1, length=length, time=length * rng.lognormal(0, 0.4), toll=toll)
+        time = length * rng.lognormal(0, 0.4)
+        graph.add_edge(tail + 1, head + 1, length=length, time=time, toll=toll, capacity=1000.0)
     return graph

@@ -11,7 +11,7 @@ Link = tuple[Node, Node]
 
 
 class Generator(Params):
-    """A generated network of two-way roads. Each direction has a `length`, a `time` and a `toll`."""
+    """A generated network of two-way roads. Each direction has a `length`, `time`, `toll` and `capacity`."""
 
     kind: Literal["grid", "planar"] = "grid"
     """City blocks, or random points joined by their Delaunay triangulation."""

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from sim.core import limits
-from sim.core.arrays import Flags, Indices, Vector
+from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.errors import InputError, did_you_mean
 from sim.data.readers.files import LARGEST, read_once
 from sim.data.readers.networks import read_network, read_nodes
@@ -50,7 +50,7 @@ class Streets:
         self.known.pop("source_line", None)
         present = {str(key).casefold() for key in self.known}
         cost = cost or next((name for name in USUAL_COSTS if name in present), None)
-        columns = [self._column(name) for name in features or ([cost] if cost else [])]
+        columns = [self.column(name) for name in features or ([cost] if cost else [])]
         values = np.column_stack(columns or [np.zeros(len(self.links))])
         self.impassable: Flags = np.isinf(values.max(axis=1))
         values[self.impassable] = 0
@@ -61,7 +61,7 @@ class Streets:
         self.prior = Prior(np.ones(self.roads.dim), 0.7, pairs=() if features else _two_way(self.links))
         self.by_name = {str(node): node for node in graph}
 
-    def _column(self, name: str) -> Vector:
+    def column(self, name: str) -> Vector:
         alike = [key for key in self.known if str(key).casefold() == name.casefold()]
         if not alike:
             raise InputError(f"{self.source}: no link has a '{name}'. {did_you_mean(name, self.known)}")
@@ -159,18 +159,19 @@ class Streets:
         points = np.array([known.get(str(node), nowhere) for node in self.graph], dtype=float)
         return dict(zip(("x0", "y0", "x1", "y1"), points[self.roads.ends].reshape(-1, 4).T, strict=True))
 
-    def blind_spots(self, origins: Indices, destinations: Indices) -> BlindSpots:
+    def blind_spots(self, origins: Indices, destinations: Indices, usage: Matrix | None = None) -> BlindSpots:
         """Links that no trip can use; and a toll into a node with an equal refund out of it.
 
-        Such a potential adds the same to every route of a trip, so no choice shows it.
+        Such a potential adds the same to every route of a trip, so no choice shows it. Any `usage` takes
+        the place of the links' own features.
         """
         from scipy.linalg import null_space
 
         usable, potentials = self._potentials(origins, destinations)
-        if not self.features:
+        if usage is None and not self.features:
             unused = sparse.eye_array(len(self.links), format="csr")[~usable]
             return BlindSpots(len(self.links), sparse.vstack([potentials, unused]))
-        amounts = self.roads.usage.toarray().T * usable
+        amounts = (self.roads.usage.toarray() if usage is None else usage).T * usable
         telling = BlindSpots(len(self.links), potentials).remove(amounts)
         gram = telling @ telling.T
         gram[np.abs(gram) < 1e-12 * (amounts**2).sum()] = 0
