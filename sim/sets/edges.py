@@ -22,6 +22,7 @@ def adjacent_vertices(matrix: Matrix, bounds: Matrix, vertex: Vector, basic: Fla
     room = np.array([values - bounds[0], bounds[1] - values])
     room[room <= ROUNDING * sizes] = 0.0
     ends = vertex + _steps(edges, room, max(sizes.max(), 1.0))[:, rows:]
+    ends[abs(ends) <= ROUNDING * abs(vertex)] = 0.0  # Or one vertex could pass for two.
     return ends.clip(*bounds[:, rows:])
 
 

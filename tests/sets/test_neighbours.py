@@ -114,3 +114,11 @@ def test_joined_blocks_answer_as_their_parts():
         assert parts[0][0].kin == parts[1][0].kin == sets.kin
         apart = [each.solve(objective, some) for each, some in parts]
         np.testing.assert_array_equal(sets.solve(objective, rounds), np.vstack(apart))
+
+
+def test_a_neighbour_that_is_the_choice_gives_no_cut_of_rounding_errors():
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        sets, (objectives, others) = program(rng, sense="maximize"), rng.random((2, 3, 4))
+        cuts, _ = sets.neighbours(sets.rounds, sets.solve(others, sets.rounds), objectives, 9)
+        assert abs(cuts).max(axis=1).min() > 1e-9
