@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from sim.core.params import Dimension, Name, Params, complaint, one_of
 
@@ -22,6 +22,8 @@ def _form_of_features(given: Any) -> Any:
 
 class Context(Params):
     """Features that are drawn for each round. Each weight is a constant plus a multiple of each."""
+
+    model_config = ConfigDict(json_schema_extra={"type": ["object", "integer", "array"]})
 
     features: Annotated[Any, one_of(_form_of_features, int | list[str])]
     """How many, or their names. Each is uniform from −1 to 1, or from 0 to 1 where costs must be positive."""

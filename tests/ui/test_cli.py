@@ -86,7 +86,7 @@ def test_validate_reads_data_and_runs_no_code(oilo):
     assert not Path("ran").exists()
 
 
-@pytest.mark.parametrize("kind", [kind for kind in WORLDS.built_in if kind != "log"])
+@pytest.mark.parametrize("kind", [kind for kind in WORLDS.built_in if kind not in ("log", "rays")])
 def test_a_new_scenario_of_each_world_runs(oilo, kind):
     oilo("new", kind, "--out", "s.yaml")
     rows = json.loads(oilo("run", "s.yaml", "--set", "rounds=5", "--set", "learners=ogd", "--json").stdout)

@@ -193,3 +193,10 @@ def setting(**keys):
 def test_refusals(world, keys, message):
     with pytest.raises(sim.InputError, match=message):
         commute(world, **keys)
+
+
+def test_links_that_change_are_not_exported(tmp_path):
+    scenario = {"world": {"kind": "network", "features": ["time", "toll"]}, "rounds": 5, "learners": ["ogd"]}
+    with pytest.raises(sim.RunError, match="features of links that change"):
+        sim.export(scenario | setting(toll=7), tmp_path)
+    assert not list(tmp_path.iterdir())

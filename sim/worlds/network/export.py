@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.errors import InputError
 from sim.core.wording import inert
 from sim.data.roads.streets import Streets
 from sim.worlds.log_form import LogForm
@@ -22,6 +23,8 @@ class RouteForm(LogForm):
         self.nodes = np.array(list(map(str, self.streets.graph)), object)
 
     def rows(self, sets: Any, chosen: Matrix) -> tuple[Indices, pd.DataFrame]:
+        if sets.roads.usage is not self.streets.roads.usage:
+            raise InputError("a log has no place for congestion, or for features of links that change")
         table = pd.DataFrame(self.nodes[sets.trips], columns=["origin", "destination"])
         if self.streets.units is None:
             table["route"] = list(map(self._route, sets.trips[:, 0].tolist(), chosen))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from sim.core.params import InputFile, Name, NonNegative, Params, complaint, one_of
 from sim.data.roads.keys import Link, NetworkChanges, Node, StreetKeys
@@ -45,6 +45,10 @@ class NetworkKeys(StreetKeys):
 
 class LinkSetting(Params):
     """New attributes for a link, such as {link: [1, 2], toll: 3}."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"additionalProperties": {"type": "number"}, "required": ["link"]}
+    )
 
     link: Link
     """The link [from, to], with any that are parallel to it."""

@@ -4,7 +4,6 @@ from typing import Any
 import numpy as np
 
 from sim.core.arrays import Matrix, Vector
-from sim.core.errors import InputError
 from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.domains import Box
 from sim.geometry.prior import Prior
@@ -46,7 +45,6 @@ class Network(BlockWorld):
         self._own_trips: dict[str, TripTable] = {}
         self._places = {} if self.features else streets.places(keys.nodes)
         self._blind_spots: dict[bytes, BlindSpots] = {}
-        self._is_altered = False
         self.commute: Commute | None = None
         if keys.congestion:
             self._congest()
@@ -84,7 +82,6 @@ class Network(BlockWorld):
         self.streets.apply(changes, self.closed.copy())
         for setting in changes.links or ():
             self.links.locate(setting)
-            self._is_altered = True
 
     def change(self, changes: LinkChanges) -> str:
         news = [self.streets.apply(changes, self.closed)]
@@ -96,7 +93,7 @@ class Network(BlockWorld):
                     self.record(name.casefold(), value, link)
                     news.append(f"{name} of {link} is {value:g}")
         self.roads = self.streets.open_roads(self.closed | self.links.impassable)
-        if self.commute or self._is_altered:
+        if self.links.varied.any():
             self._post_amounts()
         return "; ".join(filter(None, news))
 
@@ -133,8 +130,6 @@ class Network(BlockWorld):
     def log_form(self) -> LogForm:
         from sim.worlds.network.export import RouteForm
 
-        if self.commute or self._is_altered:
-            raise InputError("a network whose links change their features cannot be exported as a log")
         return RouteForm(self.streets, self.params.closed)
 
     def blind_spots(self) -> BlindSpots:
@@ -144,7 +139,7 @@ class Network(BlockWorld):
             tables = dict.fromkeys([self.trips, *self._own_trips.values()])
             ends = [table.ends if table else self.zones[:, None].repeat(2, axis=1) for table in tables]
             amounts = None
-            if self.commute or varied.any():
+            if varied.any():
                 amounts = np.where(varied, np.random.default_rng(0).random(varied.shape), self.amounts)
             origins, destinations = np.concatenate(ends).T
             self._blind_spots = {key: self.streets.blind_spots(origins, destinations, amounts)}
