@@ -1,12 +1,9 @@
-"""Hit rates on public choice logs, and how the time to fit a log grows with its rows.
+"""The online learners' hit rates on public choice logs.
 
-python benchmarks/logs.py [hits] [scale]
+python benchmarks/logs.py
 """
 
-import sys
-import tempfile
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 import pandas as pd
@@ -114,36 +111,5 @@ def hits() -> None:
         print(f"| {learner} | {rates.mean():.3f} | {values.mean():.1f} ({span}) |")
 
 
-def made_up_log(rows: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Logit choices among four alternatives with six features, twenty to a person."""
-    features = rng.normal(size=(rows, 6)).round(4)
-    utilities = (features @ np.linspace(-1, 1, 6) + rng.gumbel(size=rows)).reshape(-1, 4)
-    return pd.DataFrame(features, columns=list("abcdef")).assign(
-        situation=np.arange(rows) // 4,
-        alternative=np.arange(rows) % 4,
-        person=np.arange(rows) // 80,
-        chosen=(utilities == utilities.max(axis=1, keepdims=True)).ravel().astype(int),
-    )
-
-
-def scale() -> None:
-    print("\n| `sim.fit` of a CSV file | 100,000 rows, s | 1,000,000 rows, s | ratio |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, f"{rows}.csv") for rows in (2000, 100_000, 1_000_000)]
-        for file in files:
-            made_up_log(int(file.stem), np.random.default_rng(0)).to_csv(file, index=False)
-        seconds = []
-        for file in files:  # The first only warms the kernels.
-            began = perf_counter()
-            sim.fit(file, situation="situation", chosen="chosen", features=list("abcdef"), person="person")
-            seconds.append(perf_counter() - began)
-    _, tenth, whole = seconds
-    print(f"| with a person column | {tenth:.2f} | {whole:.2f} | {whole / tenth:.1f} |")
-
-
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["hits", "scale"]
-    if "hits" in parts:
-        hits() if DATA.is_dir() else print(f"No hit rates: the public logs are not in {DATA}")
-    if "scale" in parts:
-        scale()
+    hits() if DATA.is_dir() else print(f"No hit rates: the public logs are not in {DATA}")

@@ -7,6 +7,8 @@ from .core.errors import InputError as InputError
 from .core.errors import RunError as RunError
 from .core.params import InputFile as InputFile
 from .data.readers.networks import read_network as read_network
+from .fitting.fit import Fit as Fit
+from .fitting.storage import load_fit as load_fit
 from .geometry.domains import Ball as Ball
 from .geometry.domains import Box as Box
 from .geometry.domains import Simplex as Simplex
@@ -22,12 +24,11 @@ from .sets.routes import Paths as Paths
 from .sets.routes import Roads as Roads
 from .sets.top_k import TopK as TopK
 from .study.export import export as export
-from .study.fit import Fit as Fit
-from .study.fit import fit as fit
+from .study.replay import fit as fit
 from .study.run import run as run
 from .study.simulation import Simulation as Simulation
 from .study.stress import stress as stress
-from .ui.report import report as report
+from .ui.reporting import report as report
 from .worlds.base import World as World
 
 __version__: str

@@ -13,6 +13,7 @@ LAYERS = [
     {"data"},
     {"worlds", "behaviours", "learners", "metrics"},
     {"operators"},
+    {"fitting"},
     {"scenario"},
     {"engine"},
     {"analysis", "checks"},

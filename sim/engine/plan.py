@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import ceil, isnan
+from typing import TYPE_CHECKING
 
 from sim.behaviours.base import Behaviour, perturb
 from sim.core import limits
@@ -22,6 +23,9 @@ from sim.scenario.picks import LearnerPick
 from sim.scenario.schema import AgentGroup, Scenario, learner_names
 from sim.worlds.base import World
 from sim.worlds.context import with_context
+
+if TYPE_CHECKING:
+    from sim.fitting.population import Population
 
 TRUTH = "truth"
 LARGEST_DEFAULT_CONE = 128
@@ -124,20 +128,33 @@ class Plan:
         for index, group in enumerate(self.scenario.agents):
             with blame(self.scenario, "agents", index, "behaviour"):
                 behaviour = group.behaviour.load(self.scenario._context)
+            with blame(self.scenario, "agents", index, "fit"):
+                population = self._population(group)
+            if population and "behaviour" not in group.model_fields_set:
+                behaviour = population.behaviour()
             with blame(self.scenario, "agents", index, "drift"):
                 if group.drift and group.drift.at is not None:
                     objective_in(self.world, group.drift.to, Streams()["check"])
             expected = self._expected_rounds(group)
             with blame(self.scenario, "agents", index, "objective"):
                 for name in (next(names) for _ in range(group.count)):
-                    objective = self._objective(index, name)
+                    objective = self._objective(index, name, population)
                     agents.append(AgentPlan(name, group, group.called(index), behaviour, objective, expected))
         return agents
 
-    def _objective(self, index: int, name: str) -> Vector | None:
+    def _population(self, group: AgentGroup) -> "Population | None":
+        if group.fit is None:
+            return None
+        from sim.fitting.population import Population
+
+        return Population(group.fit, self.world)
+
+    def _objective(self, index: int, name: str, population: "Population | None") -> Vector | None:
         if not self.source.has_objective:
             return None
         group, own = self.scenario.agents[index], self.streams.within("agent", name)["objective"]
+        if population:
+            return objective_in(self.world, population.objective(own), own)
         if group.spread is None:
             return objective_in(self.world, group.objective, own)
         common = objective_in(self.world, group.objective, self.streams.within("group", index)["objective"])

@@ -1,11 +1,11 @@
 """Making a learner by name."""
 
-import os
 from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
 from sim.core.errors import InputError
+from sim.core.memory import require_memory
 from sim.core.params import Dimension, Params, Positive, in_one_line
 from sim.geometry.domains import AnyDomain, Domain
 from sim.geometry.prior import Prior
@@ -81,14 +81,5 @@ def require_fit(name: str, method: type[Learner], setting: Setting, params: Para
         raise InputError(f"{name} works only in dimension {method.only_dim}, not {setting.dim}")
     if domain_for(method, setting.domain) != setting.domain:
         raise InputError(f"{name} works only on these domains: {', '.join(method.domains)}")
-    needed = copies * method.memory(setting, params)
-    if needed > (room := _machine_memory() / 2):
-        raise InputError(
-            f"{name} would need {needed / 1e9:,.1f} GB in dimension {setting.dim:,}"
-            f"{f' for {copies:,} agents' if copies > 1 else ''}, "
-            f"and may use {room / 1e9:,.1f} GB, half of this machine's memory"
-        )
-
-
-def _machine_memory() -> float:
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 16e9
+    when = f" in dimension {setting.dim:,}{f' for {copies:,} agents' if copies > 1 else ''}"
+    require_memory(copies * method.memory(setting, params), name, when)

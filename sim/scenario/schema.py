@@ -2,12 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    PlainValidator,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from sim.core import limits
-from sim.core.params import Name, Params, Positive, complaint, one_of, problems
+from sim.core.params import Name, Params, Positive, complaint, locate, one_of, problems
 from sim.scenario.document import Document
 from sim.scenario.picks import BehaviourPick, LearnerPick, OperatorPick, WorldPick, check_keys
 
@@ -25,6 +35,20 @@ def _form_of_objective(given: Any) -> Any:
 Objective = Annotated[
     Any, one_of(_form_of_objective, Literal["random", "world"] | list[float] | dict[str, float])
 ]
+
+
+def _saved_fit(given: Any, info: ValidationInfo) -> Any:
+    """The file of a fit, which may be named by its folder; or a fit itself."""
+    from sim.fitting.fit import Fit
+    from sim.fitting.storage import FILE
+
+    if isinstance(given, str | Path) and Path(given).suffix != ".zip":
+        with suppress(ValidationError):
+            return locate(type(given)(Path(given, FILE)), info)
+    return given if isinstance(given, Fit) else locate(given, info)
+
+
+SavedFit = Annotated[Any, PlainValidator(_saved_fit, json_schema_input_type=str)]
 
 
 class Arrivals(Params):
@@ -81,6 +105,8 @@ class AgentGroup(Params):
     """The number of such agents."""
     objective: Objective | None = None
     """`random`, `world`, a list of numbers, or numbers by name. By default the world's, if it has one."""
+    fit: SavedFit | None = None
+    """What `oilo fit` saved, or a `sim.Fit`. Members draw its tastes and, with no `behaviour`, its errors."""
     spread: Annotated[float, Field(ge=0, le=10)] | None = None
     """Give the group one objective, and perturb each member's once at this level."""
     arrivals: Arrivals = Field(default_factory=Arrivals)
@@ -89,6 +115,12 @@ class AgentGroup(Params):
     """How it chooses."""
     drift: Drift | None = None
     """How its objective moves."""
+
+    @model_validator(mode="after")
+    def _has_one_source_of_tastes(self) -> Self:
+        if self.fit is not None and (self.objective is not None or self.spread is not None):
+            raise complaint(("fit",), "a fit gives the objectives, so leave out `objective` and `spread`")
+        return self
 
     def called(self, index: int) -> str:
         """Its name, given its place in the list."""

@@ -13,7 +13,7 @@ from sim.analysis.comparison import comparison
 from sim.analysis.figures.catalogue import FIGURES, figure_of
 from sim.analysis.figures.style import NothingToDrawError, spread
 from sim.analysis.report_files import write_report
-from sim.analysis.results import Results, load
+from sim.analysis.results import Results
 from sim.analysis.stress import stress_tests
 from sim.analysis.view import ResultsView
 from sim.core.wording import TextTable, colours_of, counted, printable
@@ -48,7 +48,7 @@ class Report:
     def write(self) -> Path:
         study = self.results.study
         sections = [*self._log(), *self._stress(), self._comparison(), *self._points()]
-        page = _templates().get_template("report.html")
+        page = templates().get_template("report.html")
         text = page.render(
             study=study,
             facts=self._facts(),
@@ -79,17 +79,11 @@ class Report:
         is_log = self.results.study["scenario"]["world"]["kind"] == "log"
         if not is_log or set(self.results.swept) - {"world.shuffle"}:  # `oilo fit` sweeps that key.
             return []
-        if not (self.results.summary["status"] == "done").any():
-            return []
-        from sim.study.fit import Fit
+        from sim.study.replay import replay_topics
 
         return [
-            Section(
-                title,
-                sentences,
-                sheets=[] if table is None else [TextTable(list(table), table.to_numpy().tolist(), 1, "")],
-            )
-            for title, sentences, table in Fit(self.results).sections()
+            Section(title, sentences, sheets=[table] if table else [])
+            for title, sentences, table, _ in replay_topics(self.results)
         ]
 
     def _stress(self) -> list[Section]:
@@ -145,12 +139,7 @@ class Report:
         self.files[name] = latex_of(sheet).encode(errors="backslashreplace")
 
 
-def report(folder: str | Path) -> Path:
-    """Write report.html in a results folder, with its figures and LaTeX tables. Returns the page's path."""
-    return Report(load(folder), Path(folder).expanduser()).write()
-
-
-def _templates() -> Environment:
+def templates() -> Environment:
     loader = PackageLoader("sim.ui", ".")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["printable"] = printable

@@ -1,10 +1,14 @@
 """What a finished study prints. Statistics need pandas, which must not delay the dashboard's first frame."""
 
 import sys
+from typing import TYPE_CHECKING
 
 from sim.analysis.results import Results
 from sim.core.wording import TextTable, colours_of, counted, number
 from sim.ui.terminal import plain, show, show_table
+
+if TYPE_CHECKING:
+    from sim.fitting.summary import Topic
 
 MOST_ROWS = 120
 
@@ -28,12 +32,22 @@ def show_sheet(sheet: TextTable, results: Results) -> None:
     show(sheet.caption, "dim")
 
 
+def show_topics(topics: "list[Topic]") -> None:
+    for title, sentences, table, _ in topics:
+        show(title, "bold")
+        if table is not None:
+            show_table(table.headings, table.rows)
+        for sentence in (*sentences, ""):
+            show(sentence)
+
+
 def show_summary(results: Results) -> None:
     from sim.analysis.comparison import comparison
-    from sim.ui.commands.fit import show_fit
 
     if results.study["scenario"]["world"]["kind"] == "log" and len(results.tables.records) == 1:
-        show_fit(results)
+        from sim.study.replay import replay_topics
+
+        show_topics(replay_topics(results))
         return
     show_sheet(comparison(results, brief=True, sign=plus_minus()), results)
     agents = results.summary[results.summary["status"] == "done"].drop_duplicates(["replication", "agent"])

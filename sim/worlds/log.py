@@ -13,7 +13,7 @@ from sim.sets.base import ActionSets
 from sim.worlds.base import WORLDS, RecordedWorld, Visit
 
 if TYPE_CHECKING:
-    from sim.data.logs.base import Recording
+    from sim.data.logs.recording import Recording
     from sim.data.roads.streets import Streets
 
 
@@ -33,9 +33,7 @@ class Log(RecordedWorld):
 
             self.streets = streets_of(keys.network, self.streams["network"])
             self.closed = np.zeros(len(self.streets.links), np.bool_)
-        self.log = log = (
-            _remembered(keys, keys.file, self.streets) if keys.file else _read(keys, self.streets)
-        )
+        self.log = log = _read(keys, self.streets)
         self.dim, self.length, self.notes = len(log.names), log.count, log.notes
         self.shuffled = keys.shuffle
         self.times = None if keys.shuffle else log.times
@@ -81,25 +79,18 @@ class Log(RecordedWorld):
         return self._blind_spots
 
 
+_latest: dict[tuple[object, ...], "Recording"] = {}
+
+
 def _read(keys: LogKeys, streets: "Streets | None") -> "Recording":
-    from sim.data.logs import base, baskets, choices
-    from sim.data.readers.tables import read_table
-
-    situations = base.Situations(read_table(keys.file or keys.table, keys.columns()), keys)
-    if streets:
-        from sim.data.logs.routes import Journeys
-
-        return Journeys(situations, keys, streets)
-    return (baskets.Purchases if keys.form == "baskets" else choices.Choices)(situations, keys)
-
-
-_latest: dict[tuple[str, object, "Streets | None"], "Recording"] = {}
-
-
-def _remembered(keys: LogKeys, file: Path, streets: "Streets | None") -> "Recording":
     """A study reads its log once, not once a run."""
-    stamp = (repr(dict(keys) | {"shuffle": None}), stamp_of(file), streets)
+    from sim.data.logs.reading import read_recording
+
+    sources = [each for each in (keys.file, keys.table, keys.shelf) if each is not None]
+    if not all(isinstance(each, Path) for each in sources):
+        return read_recording(keys, streets)
+    stamp = (repr(dict(keys) | {"shuffle": None}), *map(stamp_of, sources), streets)
     if (log := _latest.get(stamp)) is None:
         _latest.clear()
-        log = _latest[stamp] = _read(keys, streets)
+        log = _latest[stamp] = read_recording(keys, streets)
     return log

@@ -36,10 +36,9 @@ def test_a_log_teaches_what_direct_calls_do(replay, keys):
     ("old", "new", "message"),
     [
         ("1,0.30,1", "1,0.29,1", "row 0, column 'purse': the basket costs more"),
-        ("2,0.20,2\n2,gin", "2,0.20,1\n2,gin", "row 4, column 'shelf': more was bought"),
+        ("2,0.20,2\n2,gin", "2,0.20,1\n2,gin", "row 4: more was bought"),
         ("0,0.20,1", "0,0.50,1", "row 5, column 'purse': this differs"),
-        ("2,gin", "2,Tea", "row 5, column 'item': this situation lists the product twice"),
-        ("0.30,0,", "0.30,0.5,", "row 2, column 'units': expected a whole number"),
+        ("0.30,0,", "0.30,1e7,", "row 2, column 'units': an amount may reach"),
         ("5.00", "-5", "row 5, column 'price': money must lie between"),
     ],
 )

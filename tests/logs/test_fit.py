@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 import sim
-from sim.study.fit import Fit, fit
+from sim import fit
 from sim.ui.cli import app
 
 KEYS = {"situation": "trip", "alternative": "mode", "chosen": "taken", "features": ["minutes", "fare"]}
@@ -26,7 +26,7 @@ def test_an_exact_chooser(trips, tmp_path):
     assert min(found.hit_rate.values()) > 0.9
     assert (found.contradicted_at, found.unidentified) == (None, [])
     assert "One objective can explain every choice" in repr(found)
-    assert repr(Fit(sim.load(tmp_path))) == repr(found)
+    assert found.errors == sim.load_fit(tmp_path).errors == "none"
 
 
 def test_a_contradiction_is_found_at_its_round(trips):
@@ -42,25 +42,16 @@ def test_weights_that_cannot_be_told_apart_get_no_ratio(trips):
     keys = KEYS | {"features": "fare,minutes,hours,income,stops"}
     found = fit(table, **keys, relative_to="fare")
     assert found.unidentified == ["minutes", "hours", "income"]
-    assert found.summary["hidden_directions"].iloc[0] == 2
     assert found.weights["ratio"].notna().tolist() == [True, False, False, False, True]
     assert fit(table, **keys, relative_to="hours").weights["ratio"].isna().all()
 
 
-def test_intervals_of_a_ratio_hold_the_truth_for_logit_choosers():
-    covered, widths = 0, []
-    for seed in range(10):
-        rng = np.random.default_rng(seed)
-        table = pd.DataFrame({"trip": np.arange(1500) // 3, "minutes": rng.uniform(10, 60, 1500)})
-        table["fare"] = rng.uniform(1, 9, 1500)
-        utility = rng.gumbel(size=1500) - 0.1 * table["minutes"] - 0.4 * table["fare"]
-        table["taken"] = utility == utility.groupby(table["trip"]).transform("max")
-        fare = fit(table, **KEYS | {"alternative": None}, relative_to="minutes").weights.loc["fare"]
-        assert fare["lower"] <= fare["weight"] <= fare["upper"] < 0
-        covered += fare["ratio_lower"] < 4 < fare["ratio_upper"]
-        widths.append(fare["ratio_upper"] - fare["ratio_lower"])
-    assert covered >= 8
-    assert np.median(widths) < 2.5
+def test_the_log_is_replayed_only_when_its_hit_rate_is_asked_for(trips):
+    found = fit(trips, **KEYS, learners=["ogd"])
+    assert found.online is None
+    assert "online learner" not in repr(found)
+    assert list(found.hit_rate) == ["ogd"]
+    assert "online learners predicted each of 120 choices" in repr(found)
 
 
 def test_the_command_prints_and_reports_names_as_typed(oilo, tmp_path):
@@ -90,6 +81,8 @@ def test_bad_input_ends_with_status_2_and_leaves_nothing(oilo, tmp_path):
 
 def test_the_weights_of_a_sorted_file_are_those_of_the_whole(data):
     keys = {"situation": "case", "alternative": "alt", "chosen": "choice", "features": "cost,ivt,ovt,freq"}
-    found = fit(data / "choice" / "ModeCanada.csv.gz", **keys, constants=True, relative_to="cost")
-    assert 60 * found.weights["ratio"]["ivt"] == pytest.approx(10.6, rel=0.25)  # A pooled logit's, an hour.
+    found = fit(
+        data / "choice" / "ModeCanada.csv.gz", **keys, constants=True, relative_to="cost", errors="logit"
+    )
+    assert 60 * found.weights["ratio"]["ivt"] == pytest.approx(10.45, rel=0.01)  # xlogit's, an hour.
     assert found.hit_rate["corectron"] > 0.8  # It is 0.65 once the rows are shuffled.

@@ -120,6 +120,11 @@ class Table:
                 cause = f"'{name:.40}' may be '{usual:.40}'. Spell them alike, or further apart"
                 raise self.error(int((codes == code).argmax()), column, cause)
 
+    def integers(self, column: str) -> Indices | None:
+        """The column, if it is stored as whole numbers with no gap. As ids, those need no spelling out."""
+        values = self._columns[self._index(column)]
+        return values.to_numpy() if pa.types.is_integer(values.type) and not values.null_count else None
+
     def words(self, column: str) -> list[str]:
         codes, names = self.labels(column)
         return [names[code] for code in codes.tolist()]

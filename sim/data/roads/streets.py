@@ -143,20 +143,23 @@ class Streets:
     def names(self) -> list[str]:
         return list(self.features) or [self.link_name(link) for link in range(len(self.links))]
 
-    def places(self, nodes: Path | None) -> dict[str, Vector]:
-        """The ends of each link, from a file of `nodes` or else from the nodes' own x and y."""
-        nowhere = (np.nan, np.nan)
+    def points(self, nodes: Path | None) -> Matrix:
+        """Each node's x and y, from a file of `nodes` or else its own. NaN where they are unknown."""
         own = {
             str(node): (at["x"], at["y"]) for node, at in self.graph.nodes.items() if {"x", "y"} <= at.keys()
         }
-        if self.features or not (known := _places_in(nodes) if nodes else own):
-            return {}
+        known = _places_in(nodes) if nodes else own
         missing = [node for node in self.graph if str(node) not in known]
         if nodes and 2 * len(missing) > len(self.graph):  # It is another network's file.
             raise InputError(
                 f"{nodes}: {len(missing):,} nodes of {self.source} are missing, such as {missing[0]}"
             )
-        points = np.array([known.get(str(node), nowhere) for node in self.graph], dtype=float)
+        return np.array([known.get(str(node), (np.nan, np.nan)) for node in self.graph], dtype=float)
+
+    def places(self, nodes: Path | None) -> dict[str, Vector]:
+        """The ends of each link, if the nodes have coordinates."""
+        if self.features or np.isnan(points := self.points(nodes)).all():
+            return {}
         return dict(zip(("x0", "y0", "x1", "y1"), points[self.roads.ends].reshape(-1, 4).T, strict=True))
 
     def blind_spots(self, origins: Indices, destinations: Indices, usage: Matrix | None = None) -> BlindSpots:

@@ -8,6 +8,9 @@ from sim.ui import options
 
 if TYPE_CHECKING:
     from sim.analysis.results import Results
+    from sim.fitting.fit import Fit
+
+ERRORS = "auto, logit, random, weights, people, elements or none."
 
 
 def _text(metavar: str, purpose: str) -> Any:
@@ -23,11 +26,18 @@ def fit(
     situation: Annotated[str | None, _text("COL", "Groups the rows of one choice. None if wide.")] = None,
     alternative: Annotated[str | None, _text("COL", "Names each row's alternative or product.")] = None,
     chosen: Annotated[str | None, _text("COL", "Marks or names the choice, or counts units bought.")] = None,
-    features: Annotated[str | None, _text("A,B", "What to find weights for.")] = None,
+    features: Annotated[str | None, _text("A,B", "Columns or formulas to find weights for.")] = None,
     person: Annotated[str | None, _text("COL", "Says who chose.")] = None,
     constants: Annotated[bool, _flag("constants", "Give each alternative a weight of its own.")] = False,
     reference: Annotated[str | None, _text("NAME", "The alternative whose constant is zero.")] = None,
     relative_to: Annotated[str | None, _text("NAME", "Also give ratios to this weight.")] = None,
+    errors: Annotated[str | None, _text("MODEL", ERRORS)] = None,
+    holdout: Annotated[float | None, _text("SHARE", "Also score this share with a fit of the rest.")] = None,
+    earlier: Annotated[
+        Path | None, Option("--from", metavar="DIR", help="Add FILE to this fit's log.")
+    ] = None,
+    where: Annotated[str | None, _text("TEST", "Use only these rows, as in 'age > 17'.")] = None,
+    weight: Annotated[str | None, _text("COL", "Each situation's sampling weight.")] = None,
     available: Annotated[str | None, _text("COL", "Says what was on offer.")] = None,
     time: Annotated[str | None, _text("COL", "Replay in the order of these times or dates.")] = None,
     shuffle: Annotated[bool, _flag("shuffle", "Replay in an order drawn from the seed.")] = False,
@@ -36,52 +46,94 @@ def fit(
     absent_is_zero: Annotated[bool, _flag("absent-is-zero", "Wide: an absent column is zero.")] = False,
     price: Annotated[str | None, _text("COL", "Baskets: each product's price.")] = None,
     budget: Annotated[str | None, _text("COL", "Baskets: the budget. By default what was spent.")] = None,
+    shelf: Annotated[Path | None, _text("FILE", "Baskets: the prices of all that was on offer.")] = None,
     network: Annotated[Path | None, _text("FILE", "Routes: TNTP, GraphML or a list of links.")] = None,
-    route: Annotated[str | None, _text("COL", "Routes: the nodes of each.")] = None,
-    learners: Annotated[str | None, _text("A,B", "By default bayes and corectron.")] = None,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Decides ties and any shuffle.")] = 0,
+    route: Annotated[str | None, _text("COL", "Routes: the nodes or the links of each.")] = None,
+    links: Annotated[str | None, _text("COL", "Routes: the network's column of link ids.")] = None,
+    nodes: Annotated[Path | None, _text("FILE", "Routes: the coordinates of the nodes.")] = None,
+    origin: Annotated[str | None, _text("COL", "Routes: where each trip starts.")] = None,
+    destination: Annotated[str | None, _text("COL", "Routes: where each trip ends.")] = None,
+    program: Annotated[Path | None, _text("FILE", "Plans: the MPS or LP file that they solve.")] = None,
+    learners: Annotated[str | None, _text("A,B", "Online learners. By default bayes and corectron.")] = None,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Decides what is held out or shuffled.")] = 0,
     settings: options.Settings = None,
-    out: options.Out = None,
+    out: Annotated[Path | None, _text("DIR", "Save here. By default a new folder under results/.")] = None,
     live: options.Live = True,
-    as_json: options.Json = False,
+    as_json: Annotated[bool, _flag("json", "Print the weights and hit rates as JSON.")] = False,
 ) -> None:
-    """Learn weights from a log of choices, baskets or routes."""
-    keys = dict(locals())  # Most options are keys of the log world, by the same names.
+    """Fit a model to a log of choices, baskets, routes or plans."""
+    given = dict(locals())  # Most options are keys of the log world, by the same names.
 
     from sim.data.logs.keys import LogKeys, listed
+    from sim.fitting.fit import Fit
+    from sim.fitting.keys import Estimation, checked
+    from sim.fitting.models.catalogue import model_for
+    from sim.fitting.storage import load_fit
     from sim.scenario.overrides import with_override
-    from sim.study.fit import document_for, in_both_orders
-    from sim.study.study import Study
-    from sim.ui.session import Session
+    from sim.study.replay import replay_document
 
-    keys = {key: keys.get(key) or None for key in LogKeys.model_fields if key != "file"}
-    document = document_for(file, keys, learners=listed(learners), seed=seed)
+    keys = {key: given.get(key) or None for key in (*LogKeys.model_fields, "program")}
+    files = {key: {"file": given[key]} for key in ("network", "program") if given[key]}
+    document = replay_document(keys | files, listed(learners), seed)
     for text in settings or []:
         document = with_override(document, text)
-    session = Session(out, live=live)
-    session.conduct(lambda: Study(in_both_orders(document)), _print_json if as_json else show_fit)
+    keys = {"relative_to": relative_to} | document.values["world"]
+    keys = {key: value for key, value in keys.items() if key not in ("kind", "file") and value is not None}
+    asked = {"errors": errors, "holdout": holdout, "seed": seed}
+    if earlier:
+        found = load_fit(earlier)
+        found.options = checked(Estimation, asked | {"errors": errors or found.options.errors})
+        found.update(file, **keys)
+    else:
+        estimation = checked(Estimation, asked)
+        found = Fit(model_for(file, keys, estimation.errors), estimation)
+    _finish(found, document, out, earlier, live, as_json)
 
 
-def show_fit(results: "Results") -> None:
-    from sim.study.fit import Fit
-    from sim.ui.terminal import show, show_table
+def _finish(
+    found: "Fit", document: Any, out: Path | None, earlier: Path | None, live: bool, as_json: bool
+) -> None:
+    """Replay the log if it has not been added to, and save and show all."""
+    from sim.fitting.storage import FILE, require_room
+    from sim.fitting.summary import topics
+    from sim.study.replay import briefly, online_of
+    from sim.study.store import new_folder
+    from sim.study.study import Study
+    from sim.ui.session import Session
+    from sim.ui.summary import show_topics
+    from sim.ui.terminal import say
 
-    for title, sentences, table in Fit(results).sections():
-        show(title, "bold")
-        if table is not None:
-            show_table(list(table), table.to_numpy().tolist())
-        for sentence in (*sentences, ""):
-            show(sentence)
+    def target(folder: Path) -> Path:
+        return (folder / FILE).expanduser()
+
+    if out and not (earlier and target(out).resolve() == target(earlier).resolve()):
+        require_room(found, target(out))
+
+    def present(folder: Path, results: "Results | None") -> None:
+        found.online = online_of(results) if results else None
+        found.save(target(folder))
+        if as_json:
+            _print_json(found, results)
+        else:
+            show_topics(topics(found))
+
+    if found.model.is_replayable and not earlier:
+        Session(out, live=live).conduct(
+            lambda: Study(briefly(document, found)),
+            lambda results: present(results.folder or Path(), results),
+        )
+    else:
+        present(folder := out or new_folder(document.values["name"]), None)
+        say(f"The fit is in {folder}. For figures: oilo report {folder}")
 
 
-def _print_json(results: "Results") -> None:
-    """The summary rows of the order that was asked for, each with its learner's `weights`."""
-    from sim.study.fit import ORDER, Fit
+def _print_json(found: "Fit", results: "Results | None") -> None:
+    """The online learners' summary rows, each with the fit's `weights`, `errors` and `holdout`."""
 
     def records(table: Any) -> list[dict[str, Any]]:
         return table.astype(object).where(table.notna(), None).to_dict("records")
 
-    found, rows = Fit(results), records(results.summary)
-    for position, learner in zip(found.positions, found.summary.index, strict=True):
-        rows[position]["weights"] = records(found.weights_of(learner).reset_index())
-    print(json.dumps([row for row in rows if not row.pop(ORDER, False)], indent=1))
+    held = [] if found.holdout is None else records(found.holdout.reset_index(names="held_out"))
+    fitted = {"weights": records(found.weights.reset_index()), "errors": found.errors, "holdout": held}
+    rows = records(results.summary) if results else [{}]
+    print(json.dumps([row | fitted for row in rows], indent=1))

@@ -9,7 +9,7 @@ from sim.ui.terminal import say
 
 def report(folder: Annotated[Path, Argument(metavar="DIR", help="The results of a run.")]) -> None:
     """Write DIR/report.html, with its figures as PDF and PNG and its table as LaTeX."""
-    from sim.ui.report import report as write_report
+    from sim.ui.reporting import report as write_report
 
     with warnings.catch_warnings(record=True) as caught:
         print(write_report(folder))

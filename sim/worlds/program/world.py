@@ -31,7 +31,7 @@ class Program(BlockWorld):
     units: Vector
 
     def start(self) -> None:
-        model, self.caps = _model(self.params)
+        model, self.caps = model_of(self.params)
         self.coordinates = coordinates = coordinates_of(model, self.params.known)
         self.columns, self.dim = len(model.columns), len(coordinates.learned) + coordinates.has_total
         self.numeraire = self.dim - 1 if coordinates.has_total else None
@@ -114,7 +114,7 @@ class Program(BlockWorld):
         return still_hidden(flat, self.coordinates, self.column_units)
 
 
-def _model(keys: ProgramKeys) -> tuple[Model, Flags]:
+def model_of(keys: ProgramKeys) -> tuple[Model, Flags]:
     """The model, and which of its columns' lower and upper bounds are the `cap`."""
     model = read_model(keys.file) if keys.file else keys.written_model()
     if len(model.columns) > limits.DIMENSION:

@@ -1,0 +1,1 @@
+"""The estimators. Each finds the weights under one account of how the choosers err."""
