@@ -8,7 +8,7 @@ from .core.errors import RunError as RunError
 from .core.params import InputFile as InputFile
 from .data.readers.networks import read_network as read_network
 from .fitting.fit import Fit as Fit
-from .fitting.storage import load_fit as load_fit
+from .fitting.fit import load_fit as load_fit
 from .geometry.domains import Ball as Ball
 from .geometry.domains import Box as Box
 from .geometry.domains import Simplex as Simplex

@@ -10,8 +10,7 @@ from sim.core.errors import InputError, did_you_mean
 from sim.data.logs.sample import positions
 from sim.fitting.estimators.inference import power
 from sim.fitting.estimators.probit import GUMBEL
-from sim.fitting.fit import Fit
-from sim.fitting.storage import load_fit
+from sim.fitting.fit import Fit, load_fit
 from sim.worlds.base import World
 
 

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,12 @@ from sim.core.errors import InputError, RunError
 from sim.core.files import replacing
 from sim.data.logs.sample import Sample
 from sim.fitting.estimate import Estimate, Noise
-from sim.fitting.fit import Fit
+from sim.fitting.fitted import FittedModel
 from sim.fitting.keys import Estimation, checked
 from sim.fitting.models.catalogue import model_class
 from sim.fitting.online import Online
+
+Kind = TypeVar("Kind", bound=FittedModel)
 
 FORMAT, VERSION = "oilo-fit", 1
 FILE = "fit.zip"
@@ -27,7 +29,7 @@ TABLES = ("situations", "rows", "values")
 SOURCES = {"file", "table", "shelf", "network", "nodes", "program"}  # A saved fit refers to no other file.
 
 
-def save_fit(fit: Fit, path: Path) -> Path:
+def save_fit(fit: FittedModel, path: Path) -> Path:
     """Write the file whole or not at all."""
     model, estimate, sample = fit.model, fit.estimate, fit.model.sample
     description = {
@@ -71,21 +73,7 @@ def save_fit(fit: Fit, path: Path) -> Path:
     return target
 
 
-def require_room(fit: Fit, path: Path) -> None:
-    """Refuse to take the place of another fit. The same one may be made again."""
-    if path.exists():
-        there = load_fit(path)
-        if there.model.columns != fit.model.columns or not np.allclose(
-            there.estimate.weights, fit.estimate.weights, 1e-6, 0
-        ):
-            raise InputError(
-                f"{path.parent} holds another fit. Nothing there was changed. Choose another folder"
-            )
-
-
-def load_fit(path: str | Path) -> Fit:
-    """The fit that `save` or `oilo fit` wrote, from its file or its folder."""
-    path = Path(path).expanduser()
+def read_fit(path: Path, kind: type[Kind]) -> Kind:
     if (path / "study.json").is_file() and not (path / FILE).exists():
         raise InputError(f"{path} holds a run or an earlier release's fit, and no model. Fit the log again")
     file = path / FILE if path.is_dir() else path
@@ -100,7 +88,7 @@ def load_fit(path: str | Path) -> Fit:
                 raise InputError(
                     f"its format is version {description['version']}; upgrade oilo-sim to read it"
                 )
-            return _restored(description, archive)
+            return _restored(description, archive, kind)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     except OSError as error:
@@ -109,7 +97,7 @@ def load_fit(path: str | Path) -> Fit:
         raise InputError(f"{file} is not a saved fit, or is damaged: {error}") from None
 
 
-def _restored(description: dict[str, Any], archive: zipfile.ZipFile) -> Fit:
+def _restored(description: dict[str, Any], archive: zipfile.ZipFile, kind: type[Kind]) -> Kind:
     def array(name: str) -> Any:
         is_there = f"{name}.npy" in archive.namelist() or name in ("weights", "draws")
         return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False) if is_there else None
@@ -118,11 +106,10 @@ def _restored(description: dict[str, Any], archive: zipfile.ZipFile) -> Fit:
         pd.read_parquet(io.BytesIO(archive.read(f"{name}.parquet"))) for name in TABLES
     )
     sample = Sample(situations, rows, values.reindex(rows.index), **description["sample"])
-    kind = model_class(description["model"])
     keys = {key: value for key, value in description["keys"].items() if key not in SOURCES}
     # Empty tables stand for those that were read.
     keys |= {"table": pd.DataFrame(), "shelf": pd.DataFrame() if description["shelf"] else None}
-    model = kind.restored(keys, sample, description["setting"])
+    model = model_class(description["model"]).restored(keys, sample, description["setting"])
     model.identifiable = np.array(description["identifiable"], np.bool_)
     noise = Noise(**description["noise"], weights=array("deviations"))
     estimate = Estimate(
@@ -130,7 +117,7 @@ def _restored(description: dict[str, Any], archive: zipfile.ZipFile) -> Fit:
     )
     if model.columns != description["columns"] or estimate.weights.shape != (len(model.columns),):
         raise ValueError("its weights do not match its sample")
-    fit = Fit(model, checked(Estimation, description["options"]), estimate)
+    fit = kind(model, checked(Estimation, description["options"]), estimate)
     fit.online = description["online"] and Online(**description["online"])
     if description["holdout"]:
         fit.holdout = pd.DataFrame.from_dict(description["holdout"], orient="index").apply(pd.to_numeric)

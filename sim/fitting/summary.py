@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sim.core.wording import TextTable, counted, number, printable
-from sim.fitting.fit import Fit
+from sim.fitting.fitted import FittedModel
 from sim.fitting.online import Online
 
 MOST_ROWS, MOST_SHARES, MOST_NAMES = 60, 15, 8
@@ -24,7 +24,7 @@ class Topic(NamedTuple):
     figures: Any = None  # The numbers behind the table, where a report draws them.
 
 
-def topics(fit: Fit, most_rows: int = MOST_ROWS, advice: bool = True) -> list[Topic]:
+def topics(fit: FittedModel, most_rows: int = MOST_ROWS, advice: bool = True) -> list[Topic]:
     found = [
         _on_the_sample(fit),
         _on_weights(fit, most_rows),
@@ -68,7 +68,7 @@ def percent(share: float | None) -> str:
     return "" if pd.isna(share) else f"{share:z.1%}"
 
 
-def _on_the_sample(fit: Fit) -> Topic:
+def _on_the_sample(fit: FittedModel) -> Topic:
     model, noise, sample = fit.model, fit.estimate.noise, fit.model.sample
     people = len(sample.people[1])
     by = f" by {people:,} {'person' if people == 1 else 'people'}" if people else ""
@@ -99,7 +99,7 @@ def weight_columns(weights: pd.DataFrame, base: str | None) -> dict[str, Iterabl
     return columns
 
 
-def _on_weights(fit: Fit, most_rows: int) -> Topic:
+def _on_weights(fit: FittedModel, most_rows: int) -> Topic:
     weights, base = fit.weights, fit.model.keys.relative_to
     shown = weights.sort_values("identifiable", ascending=False, kind="stable")[:most_rows]
     columns = weight_columns(shown, base)
@@ -126,7 +126,7 @@ def _on_weights(fit: Fit, most_rows: int) -> Topic:
     return Topic("Weights", sentences, text_table(columns), shown)
 
 
-def _on_scores(fit: Fit) -> Topic | None:
+def _on_scores(fit: FittedModel) -> Topic | None:
     model, rows = fit.model, {}
     if model.can_score:
         rows["the log itself"] = {"situations": len(model.sample)} | fit.score()
@@ -153,7 +153,7 @@ def _on_scores(fit: Fit) -> Topic | None:
     return Topic("Fit against a baseline", sentences, text_table(columns))
 
 
-def _on_shares(fit: Fit) -> Topic | None:
+def _on_shares(fit: FittedModel) -> Topic | None:
     if not fit.model.has_shares:
         return None
     shares = fit.shares().sort_values("observed", ascending=False, kind="stable")
@@ -165,7 +165,7 @@ def _on_shares(fit: Fit) -> Topic | None:
     return Topic("Shares", [f"These are shares of {fit.model.items}{some}."], text_table(columns), shown)
 
 
-def _on_tastes(fit: Fit) -> Topic | None:
+def _on_tastes(fit: FittedModel) -> Topic | None:
     from scipy.special import ndtr
 
     if fit.estimate.tastes is None:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from sim.core.errors import RunError
 from sim.core.wording import number
-from sim.fitting.fit import Fit
+from sim.fitting.fit import Fit, require_room
 from sim.fitting.keys import Estimation, checked
 from sim.fitting.models.catalogue import model_for, source_of
 from sim.fitting.online import Online
-from sim.fitting.storage import FILE, require_room
+from sim.fitting.storage import FILE
 from sim.fitting.summary import Topic, on_the_replay, text_table, weight_columns
 from sim.scenario.document import Document
 

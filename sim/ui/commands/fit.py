@@ -65,10 +65,9 @@ def fit(
     given = dict(locals())  # Most options are keys of the log world, by the same names.
 
     from sim.data.logs.keys import LogKeys, listed
-    from sim.fitting.fit import Fit
+    from sim.fitting.fit import Fit, load_fit
     from sim.fitting.keys import Estimation, checked
     from sim.fitting.models.catalogue import model_for
-    from sim.fitting.storage import load_fit
     from sim.scenario.overrides import with_override
     from sim.study.replay import replay_document
 
@@ -94,7 +93,8 @@ def _finish(
     found: "Fit", document: Any, out: Path | None, earlier: Path | None, live: bool, as_json: bool
 ) -> None:
     """Replay the log if it has not been added to, and save and show all."""
-    from sim.fitting.storage import FILE, require_room
+    from sim.fitting.fit import require_room
+    from sim.fitting.storage import FILE
     from sim.fitting.summary import topics
     from sim.study.replay import briefly, online_of
     from sim.study.store import new_folder

@@ -22,7 +22,7 @@ def predict(
 ) -> None:
     """Print a fit's predictions for a table, as CSV; or the shares before and after a change."""
     from sim.core.wording import inert, printable
-    from sim.fitting.storage import load_fit
+    from sim.fitting.fit import load_fit
 
     found, given = load_fit(folder), {"shelf": shelf, "origin": origin, "destination": destination}
     keys = {key: value for key, value in given.items() if value}
