@@ -1,4 +1,4 @@
-"""Remakes dashboard.png and stress.png from real runs: python docs/images/make.py"""
+"""Remakes the pictures from real runs: python docs/images/make.py [NAME ...]"""
 
 import shutil
 import subprocess
@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from rich.console import Console
 from rich.style import Style
 
+import sim
 from sim.study.run import conduct, executor_for
 from sim.study.study import Study, document_of
 from sim.ui.dashboard.live import Dashboard
@@ -67,6 +68,18 @@ def stress():
         shutil.copyfile(Path(out, "figures/stress.png"), HERE / "stress.png")
 
 
+def worth(name, *operators):
+    results = sim.run(name, overrides={"replications": 10, "sweep": {"operator": [None, *operators]}})
+    (HERE / f"{name}.png").write_bytes(results.plot("operators").rendered("png", dpi=130))
+
+
+PICTURES = {
+    "dashboard": dashboard,
+    "stress": stress,
+    "probing": lambda: worth("probing", "probing"),
+    "pricing": lambda: worth("pricing", "pricing", {"kind": "pricing", "uses": "truth"}),
+}
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("dashboard", "stress"):
-        {"dashboard": dashboard, "stress": stress}[name]()
+    for name in sys.argv[1:] or PICTURES:
+        PICTURES[name]()

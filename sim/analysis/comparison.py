@@ -14,6 +14,12 @@ def label_text(value: Any) -> str:
     return "" if pd.isna(value) else f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
+def sole_operator(results: ResultsView) -> str:
+    """The label of the operator that every run had, if there is one. Otherwise the swept keys tell."""
+    labels = results.summary["operated_by"].unique() if "operated_by" in results.summary else []
+    return label_text(labels[0]) if len(labels) == 1 else ""
+
+
 def caveats_in(table: pd.DataFrame) -> tuple[list[str], str]:
     """The caveats whose shares a table of means has, and the sentences that its caption needs."""
     names = [name for name in CAVEATS if f"{name}_share" in table]
@@ -39,18 +45,18 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
         for row in differences.to_dict("records")
     }
     fewest, most = (table["replications"].min(), table["replications"].max()) if len(table) else (0, 0)
+    always_set = {key for key in results.swept if all(key in point for point in results.tables.labels)}
     rows, (caveats, warning) = [], caveats_in(table)
     for row in table.to_dict("records"):
         labels = [label_text(row[key]) for key in keys]
+        shown = [text or "null" * (key in always_set) for key, text in zip(keys, labels, strict=True)]
         rest = [
             number(row[key]) if brief else with_margin(row[key], row[f"{key}_ci"], sign) for key in others
         ]
         first = with_margin(row[lead], row[f"{lead}_ci"], sign)
         count = [str(row["replications"])] * int(fewest < most)
         shares = [percent(row[f"{name}_share"]) for name in caveats]
-        rows.append(
-            [*labels, first, *shares, gaps.get(tuple(labels), "best" if first else ""), *rest, *count]
-        )
+        rows.append([*shown, first, *shares, gaps.get(tuple(labels), "best" if first else ""), *rest, *count])
     headings = [
         *keys,
         title_of(lead),
@@ -63,4 +69,6 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
     if most > 1:
         count_text = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
         caption = f"Means of {count_text} replications, with 95% intervals. Differences are paired."
+    if operator := sole_operator(results):
+        caption += f" Operator: {operator}."
     return TextTable(headings, rows, len(keys), caption + warning if most else "No run has finished.")

@@ -16,10 +16,11 @@ class Results(ResultsView):
     """A study's tables, with statistics and plots of them."""
 
     def plot(self, what: str = "curves", **options: Any) -> "Figure":
-        """A Matplotlib figure: `curves`, `cone`, `estimates`, `map`, `sweep` or `stress`.
+        """A Matplotlib figure: `curves`, `cone`, `estimates`, `map`, `sweep`, `stress`, `outcomes`,
+        `operators` or `world`.
 
         `point` picks one sweep point by its index. `curves` and `sweep` take `column` and `log`;
-        `estimates` and `map` take `agent` and `replication`.
+        `estimates` and `map` take `agent` and `replication`, and `world` the latter.
         """
         from sim.analysis.figures.catalogue import figure_of
 

@@ -1,4 +1,4 @@
-"""The contract suite: what the engine relies on in any learner, behaviour or world."""
+"""The contract suite: what the engine relies on in any learner, behaviour, world or operator."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -8,19 +8,21 @@ import numpy as np
 from pydantic import ValidationError
 
 from sim.behaviours.base import BEHAVIOURS
-from sim.checks import behaviours, learners, worlds
+from sim.checks import behaviours, learners, operators, worlds
 from sim.checks.base import ExemptError
 from sim.core import plugins
 from sim.core.errors import InputError, did_you_mean
 from sim.core.kinds import Registry
 from sim.core.params import problems
 from sim.learners.base import LEARNERS
+from sim.operators.base import OPERATORS
 from sim.worlds.base import WORLDS
 
 _CONTRACTS: dict[Registry[Any], tuple[Any, Any]] = {
     LEARNERS: (learners.Subject, learners.CLAUSES),
     BEHAVIOURS: (behaviours.BehaviourSubject, behaviours.CLAUSES),
     WORLDS: (worlds.WorldSubject, worlds.CLAUSES),
+    OPERATORS: (operators.OperatorSubject, operators.CLAUSES),
 }
 
 
@@ -37,13 +39,15 @@ class Contract:
     def __init__(self, kind: str | type, keys: Mapping[str, Any] | None = None) -> None:
         registry, found = _identify(kind)
         self.noun = registry.noun
+        keys = dict(keys or {})
+        where = [str(keys.pop("scenario"))] if registry is OPERATORS and "scenario" in keys else []
         try:
-            params = found.Params.model_validate(keys or {})
+            params = found.Params.model_validate(keys)
         except ValidationError as error:
             details = "; ".join(": ".join([*map(str, place), message]) for place, message in problems(error))
             raise InputError(f"{found.__name__}: {details}. Give its keys with --set KEY=VALUE") from None
         subject, clauses = _CONTRACTS[registry]
-        self.subject = subject(found, params)
+        self.subject = subject(found, params, *where)
         self.clauses: tuple[Callable[[Any], None], ...] = clauses
 
     def findings(self) -> Iterator[Finding]:
@@ -86,6 +90,7 @@ def _identify(kind: str | type) -> tuple[Registry[Any], Any]:
     if any(hasattr(found, method) for method in ("predict", "observe")):
         return LEARNERS, LEARNERS[found]
     raise InputError(
-        f"{found.__name__} must be a subclass of sim.Learner, sim.Behaviour or sim.World, or have "
-        "the methods predict() and observe(offer, action). To check an oracle, offer it from a world"
+        f"{found.__name__} must be a subclass of sim.Learner, sim.Behaviour, sim.World or sim.Operator, "
+        "or have the methods predict() and observe(offer, action). "
+        "To check an oracle, offer it from a world"
     )

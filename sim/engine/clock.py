@@ -12,7 +12,7 @@ import simpy
 from simpy.events import EventPriority
 
 from sim.core.arrays import Vector
-from sim.scenario.schema import Arrivals
+from sim.scenario.arrivals import Arrivals
 
 TICKS_PER_UNIT = 10**9
 
@@ -51,7 +51,7 @@ class Timetable:
             gaps[0] += self._intervals
             intervals = gaps.cumsum()
             self._intervals = intervals[-1]
-            coming = ticks(self.arrivals.start) + ticks(intervals * self.arrivals.interval)
+            coming = ticks(self.arrivals.start) + ticks(self.arrivals.elapsed(intervals))
             self._coming = np.concatenate([self._coming, coming])
         return self._coming[:count]
 

@@ -1,6 +1,7 @@
 """Everything about a run that is settled, and checked, before its first round."""
 
 from dataclasses import dataclass
+from itertools import islice
 from math import ceil, isnan
 from typing import TYPE_CHECKING
 
@@ -104,7 +105,7 @@ class Plan:
         defaults = [f"Defaults at n = {self.world.dim:,}: {'; '.join(notes)}"] if notes else []
         told = self.operator and self.operator.uses == TRUTH
         yardstick = ["With `uses: truth` the operator is told c*: it is a yardstick, and learns nothing."]
-        return [*self.too_late, *defaults, *self.world.notes, *(yardstick if told else [])]
+        return [*(yardstick if told else []), *self.too_late, *defaults, *self.world.notes]
 
     def _world(self) -> World:
         with blame(self.scenario, "world"):
@@ -135,9 +136,13 @@ class Plan:
             with blame(self.scenario, "agents", index, "drift"):
                 if group.drift and group.drift.at is not None:
                     objective_in(self.world, group.drift.to, Streams()["check"])
-            expected = self._expected_rounds(group)
+            expected, members = self._expected_rounds(group), list(islice(names, group.count))
+            for key, value in {"budget": group.budget, "trips": group.trips}.items():
+                if value is not None:
+                    with blame(self.scenario, "agents", index, key):
+                        self.world.admit(members, key, value)
             with blame(self.scenario, "agents", index, "objective"):
-                for name in (next(names) for _ in range(group.count)):
+                for name in members:
                     objective = self._objective(index, name, population)
                     agents.append(AgentPlan(name, group, group.called(index), behaviour, objective, expected))
         return agents
@@ -168,7 +173,7 @@ class Plan:
     def _expected_rounds(self, group: AgentGroup) -> int:
         if self.scenario.until is None:
             return self.horizon or 1
-        expected = max(1, ceil((self.scenario.until - group.arrivals.start) / group.arrivals.interval - 1e-9))
+        expected = max(1, ceil(group.arrivals.intervals_by(self.scenario.until) - 1e-9))
         if self.horizon is None and expected > limits.ROUNDS:
             raise self.scenario._document.error(
                 ("until",), f"an agent may have at most {limits.ROUNDS:,} rounds"
@@ -177,7 +182,7 @@ class Plan:
 
     def _limit_repeats(self) -> None:
         paces = ((agent.group.arrivals, agent.expected_rounds) for agent in self.agents)
-        end = max(arrivals.start + arrivals.interval * rounds for arrivals, rounds in paces)
+        end = max(arrivals.start + arrivals.elapsed(rounds) for arrivals, rounds in paces)
         for index, event in enumerate(self.scenario.events):
             if event.every and min(end, event.until or end) / event.every > limits.EVENTS:
                 message = f"an event may repeat at most {limits.EVENTS:,} times"

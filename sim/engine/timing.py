@@ -1,6 +1,6 @@
 """What a scenario schedules for a time that its run does not reach."""
 
-from math import floor, sqrt
+from math import floor, inf, sqrt
 
 from sim.core.arrays import Vector
 from sim.engine.clock import ticks
@@ -35,14 +35,15 @@ def _last_decision(
     group: AgentGroup, horizon: int | None, until: float | None, times: Vector | None
 ) -> tuple[float, float]:
     """The earliest and the latest time that it is likely to have."""
-    start, interval, limit = group.arrivals.start, group.arrivals.interval, until or float("inf")
+    arrivals, limit = group.arrivals, until or inf
     if times is not None:
         return (float(times[:horizon][times[:horizon] <= limit].max(initial=0)),) * 2
-    if group.arrivals.kind == "periodic":
-        fit = floor((until - start) / interval + 1e-9) if until else horizon or 0
-        return (start + interval * min(fit, horizon or fit),) * 2
-    early, late = limit - SPREADS * interval / group.count, limit
-    if horizon:
-        early = min(early, start + interval * (horizon - SPREADS * sqrt(horizon)))
-        late = min(late, start + interval * (horizon + 2 * SPREADS * sqrt(horizon)))
-    return max(early, 0), late
+    fit = arrivals.intervals_by(until) if until else inf
+    if arrivals.kind == "periodic":
+        early = late = float(floor(min(fit + 1e-9, horizon or inf)))
+    else:
+        early, late = fit - SPREADS / group.count, fit
+        if horizon:
+            early = min(early, horizon - SPREADS * sqrt(horizon))
+            late = min(late, horizon + 2 * SPREADS * sqrt(horizon))
+    return max(arrivals.start + arrivals.elapsed(early), 0), arrivals.start + arrivals.elapsed(late)

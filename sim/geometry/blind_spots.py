@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.core.arrays import Flags, Matrix, Sparse
+from sim.core.arrays import Flags, Matrix, Sparse, Vector
 
 
 class BlindSpots:
@@ -21,11 +21,13 @@ class BlindSpots:
             self.identifiable = weights <= 1e-6 * weights.max()
 
     @classmethod
-    def along(cls, unseen: Flags) -> "BlindSpots":
-        """The span of the flagged coordinates."""
+    def along(cls, unseen: Flags, also: Vector | None = None) -> "BlindSpots":
+        """The span of the flagged coordinates, and of one more direction."""
         from scipy import sparse
 
-        return cls(len(unseen), sparse.eye_array(len(unseen), format="csr")[unseen] if unseen.any() else None)
+        rows = [sparse.eye_array(len(unseen), format="csr")[unseen]] if unseen.any() else []
+        rows += [] if also is None else [sparse.csr_array(also[None])]
+        return cls(len(unseen), sparse.vstack(rows) if rows else None)
 
     def remove(self, vectors: Matrix) -> Matrix:
         """Each row without its part in the span."""

@@ -21,6 +21,11 @@ class BeliefView(ABC):
     def estimate(self) -> Vector:
         """The best guess at c*."""
 
+    @property
+    @abstractmethod
+    def noise(self) -> float:
+        """How much the agent errs, as the level of a `perturbed` behaviour."""
+
     @abstractmethod
     def draw(self, count: int) -> Matrix:
         """Rows that c* may be. Where there is no doubt to tell of, they are copies of the estimate."""
@@ -40,16 +45,18 @@ class LearnedBelief(BeliefView):
     def estimate(self) -> Vector:
         return self.learner().predict()
 
+    @property
+    def noise(self) -> float:
+        sure = self.learner().confidence()
+        return sure.noise if sure else 0.0
+
     def draw(self, count: int) -> Matrix:
         sure = self.learner().confidence()
-        draws = self.rng.permutation(sure.draw(2000))[:count] if sure else np.tile(self.estimate, (count, 1))
+        draws = self.rng.permutation(sure.draw(600))[:count] if sure else np.tile(self.estimate, (count, 1))
         return np.maximum(draws, 0) if self.positive else draws
 
     def behaviour(self, streams: Streams) -> Behaviour:
-        sure = self.learner().confidence()
-        return Perturbed(
-            Perturbed.Params.model_construct(level=sure.noise if sure else 0), streams, self.positive
-        )
+        return Perturbed(Perturbed.Params.model_construct(level=self.noise), streams, self.positive)
 
 
 @dataclass
@@ -62,6 +69,11 @@ class ToldBelief(BeliefView):
     @property
     def estimate(self) -> Vector:
         return self.truth().copy()
+
+    @property
+    def noise(self) -> float:
+        behaviour = self.stand_in(Streams())
+        return behaviour.params.level if isinstance(behaviour, Perturbed) else 0.0
 
     def draw(self, count: int) -> Matrix:
         return np.tile(self.truth(), (count, 1))

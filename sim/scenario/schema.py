@@ -18,11 +18,12 @@ from pydantic import (
 
 from sim.core import limits
 from sim.core.params import Name, Params, Positive, complaint, locate, one_of, problems
+from sim.scenario.arrivals import Arrivals, Interval, Time
 from sim.scenario.document import Document
 from sim.scenario.picks import BehaviourPick, LearnerPick, OperatorPick, WorldPick, check_keys
+from sim.worlds.network.keys import Trips
+from sim.worlds.shop.keys import Amount
 
-Time = Annotated[float, Field(ge=0, le=1e15)]
-Interval = Annotated[float, Field(ge=1e-6, le=1e12)]
 Number = Annotated[float, Field(ge=-1e100, le=1e100)]
 
 
@@ -51,34 +52,6 @@ def _saved_fit(given: Any, info: ValidationInfo) -> Any:
 SavedFit = Annotated[Any, PlainValidator(_saved_fit, json_schema_input_type=str)]
 
 
-class Arrivals(Params):
-    """When an agent decides."""
-
-    kind: Literal["periodic", "poisson"] = "periodic"
-    """At even intervals, or at random."""
-    rate: Annotated[float, Field(ge=1e-12, le=1e6)] | None = None
-    """Decisions per time unit. By default 1."""
-    every: Interval | None = None
-    """The mean time between decisions, in place of `rate`."""
-    start: Time = 0
-    """The first decision comes one interval after this time."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _may_be_a_kind(cls, given: Any) -> Any:
-        return {"kind": given} if isinstance(given, str) else given
-
-    @model_validator(mode="after")
-    def _has_one_pace(self) -> Self:
-        if self.rate and self.every:
-            raise complaint(("every",), "give `rate` or `every`, not both")
-        return self
-
-    @property
-    def interval(self) -> float:
-        return self.every or 1 / (self.rate or 1)
-
-
 class Drift(Params):
     """How an objective moves. It may both walk and jump."""
 
@@ -104,7 +77,10 @@ class AgentGroup(Params):
     count: Annotated[int, Field(ge=1, le=limits.AGENTS)] = 1
     """The number of such agents."""
     objective: Objective | None = None
-    """`random`, `world`, a list of numbers, or numbers by name. By default the world's, if it has one."""
+    """`random`, `world`, a list of numbers, or numbers by name. By default the world's, if it has one.
+
+    A name that is left out counts as 0, but money, where the world has it, as 1.
+    """
     fit: SavedFit | None = None
     """What `oilo fit` saved, or a `sim.Fit`. Members draw its tastes and, with no `behaviour`, its errors."""
     spread: Annotated[float, Field(ge=0, le=10)] | None = None
@@ -115,6 +91,10 @@ class AgentGroup(Params):
     """How it chooses."""
     drift: Drift | None = None
     """How its objective moves."""
+    budget: Amount | None = None
+    """In a shop: its own budget, in place of the shop's. Events do not change it."""
+    trips: Trips | None = None
+    """On a network: its own trips, in place of the network's."""
 
     @model_validator(mode="after")
     def _has_one_source_of_tastes(self) -> Self:

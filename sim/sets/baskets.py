@@ -1,7 +1,8 @@
 """Baskets within a budget.
 
 Ties: nothing of zero value is bought, equal value for money goes to the product listed first, and
-a basket is replaced only by a strictly better one.
+a basket is replaced only by a strictly better one. Where money has a value, a product that is
+worth just its price is not bought.
 """
 
 from collections.abc import Hashable, Sequence
@@ -21,6 +22,7 @@ MOST_MONEY = 1e9
 _PER_UNIT = 10**6
 
 _Shelves: TypeAlias = tuple[Matrix, Vector, Indices]
+_PaidShelves: TypeAlias = tuple[Matrix, Vector, Indices, float]
 
 
 def in_millionths(money: ArrayLike) -> Vector:
@@ -56,6 +58,25 @@ class Baskets(ActionSets):
 
     def forced(self) -> Flags:
         return np.logical_not(self.affordable().any(axis=1))
+
+
+class PaidBaskets(Baskets):
+    """What is not spent has a value: an action ends with minus its cost, counted in `unit` millionths."""
+
+    def __init__(self, prices: Matrix, budgets: Vector, available: Indices, unit: float) -> None:
+        super().__init__(prices, budgets, available)
+        self.dim += 1
+        self.unit = unit
+
+    def scan(self, query: Query, start: int, stop: int) -> int:
+        return _scan_paid((self.prices, self.budgets, self.available, self.unit), query, start, stop)
+
+    def solve_with_errors(
+        self, objectives: Matrix, rounds: Indices, level: float, rng: np.random.Generator
+    ) -> Matrix:
+        factors = np.ones((len(rounds), self.dim))  # Money is the yardstick, and has no error.
+        factors[:, :-1] = np.exp(level * rng.standard_normal((len(rounds), self.dim - 1)))
+        return self.solve(objectives * factors, rounds)
 
 
 class Basket(ActionSet):
@@ -104,3 +125,25 @@ def _best_basket(data: _Shelves, index: int, objective: Vector, is_new: bool, ac
 @kernel
 def _scan(data: _Shelves, query: Query, start: int, stop: int) -> int:
     return scan_with(_best_basket, data, query, start, stop)
+
+
+@inlined
+def surplus(value: float, paid: float) -> float:
+    return value - paid if abs(value - paid) > 1e-12 * abs(value) else 0.0
+
+
+@inlined
+def _best_paid(data: _PaidShelves, index: int, objective: Vector, is_new: bool, action: Vector) -> None:
+    prices, unit = data[0][index], data[3]
+    surpluses, spent = np.empty(len(prices)), 0.0
+    for product in range(len(prices)):
+        surpluses[product] = surplus(objective[product], objective[-1] / unit * prices[product])
+    fill(prices, data[1][index], data[2][index], surpluses, action, MOST_LIVE)
+    for product in range(len(prices)):
+        spent += action[product] * prices[product]
+    action[-1] = 0.0 - spent / unit
+
+
+@kernel
+def _scan_paid(data: _PaidShelves, query: Query, start: int, stop: int) -> int:
+    return scan_with(_best_paid, data, query, start, stop)

@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sim.analysis.comparison import comparison
 from sim.analysis.figures.catalogue import FIGURES, figure_of
 from sim.analysis.figures.style import NothingToDrawError, spread
+from sim.analysis.outcomes import event_sheet, outcome_sheet
 from sim.analysis.report_files import write_report
 from sim.analysis.results import Results
 from sim.analysis.stress import stress_tests
@@ -21,6 +22,7 @@ from sim.scenario.sweep import describe
 
 POINTS_IN_DETAIL = 3
 ROWS_ON_THE_PAGE = 2000
+EVENTS_ON_THE_PAGE = 100
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # After \\, these would be its options.
@@ -47,7 +49,7 @@ class Report:
 
     def write(self) -> Path:
         study = self.results.study
-        sections = [*self._log(), *self._stress(), self._comparison(), *self._points()]
+        sections = [*self._log(), *self._stress(), *self._outcomes(), self._comparison(), *self._points()]
         page = templates().get_template("report.html")
         text = page.render(
             study=study,
@@ -98,6 +100,19 @@ class Report:
             self._save_latex(f"stress{suffix}.tex", test.details())
         return sections
 
+    def _outcomes(self) -> list[Section]:
+        if self.tests:
+            return []
+        if sheet := outcome_sheet(self.results):
+            self._save_latex("outcomes.tex", sheet)
+        figures = self._figures(["outcomes", "operators"])
+        return [Section("Outcomes", sheets=[sheet] if sheet else [], figures=figures)]
+
+    def _world(self, point: int, suffix: str = "", where: str = "") -> Section:
+        events = event_sheet(self.results.at(point), EVENTS_ON_THE_PAGE)
+        figures = self._figures(["world"], suffix, point=point)
+        return Section(f"What the world did{where}", figures=figures, sheets=[events] if events else [])
+
     def _comparison(self) -> Section:
         sheet = comparison(self.results)
         self._save_latex("table.tex", sheet)
@@ -109,14 +124,14 @@ class Report:
     def _points(self) -> list[Section]:
         points = self.results.study["points"]
         if len(points) == 1:
-            return [Section("What was learned", figures=self._figures(["estimates", "map", "cone"]))]
-        return [
-            Section(
-                describe(points[index]["labels"]) or "The scenario as it is",
-                figures=self._figures(["curves", "estimates", "map", "cone"], f"-{index}", point=index),
-            )
-            for index in spread(len(points), 1 if self.tests else POINTS_IN_DETAIL)
-        ]
+            figures = self._figures(["estimates", "map", "cone"])
+            return [Section("What was learned", figures=figures), self._world(0)]
+        sections = []
+        for index in spread(len(points), 1 if self.tests else POINTS_IN_DETAIL):
+            title = describe(points[index]["labels"]) or "The scenario as it is"
+            figures = self._figures(["curves", "estimates", "map", "cone"], f"-{index}", point=index)
+            sections += [Section(title, figures=figures), self._world(index, f"-{index}", f": {title}")]
+        return sections
 
     def _figures(
         self, names: list[str], suffix: str = "", results: ResultsView | None = None, **options: Any

@@ -19,7 +19,8 @@ def plus_minus() -> str:
 
 def show_sheet(sheet: TextTable, results: Results) -> None:
     """Learners get their colours, and a label that repeats the one above it is left out."""
-    colours, at = colours_of(results.study["learners"]), sheet.headings.index("learner")
+    colours, at = colours_of(results.study["learners"]), max(sheet.text_columns - 1, 0)
+    at = sheet.headings.index("learner") if "learner" in sheet.headings else at
     rows, above = [], None
     for row in sheet.rows[:MOST_ROWS]:
         labels = [""] * at if row[:at] == above else row[:at]
@@ -43,6 +44,7 @@ def show_topics(topics: "list[Topic]") -> None:
 
 def show_summary(results: Results) -> None:
     from sim.analysis.comparison import comparison
+    from sim.analysis.outcomes import outcome_sheet
 
     if results.study["scenario"]["world"]["kind"] == "log" and len(results.tables.records) == 1:
         from sim.study.replay import replay_topics
@@ -50,6 +52,9 @@ def show_summary(results: Results) -> None:
         show_topics(replay_topics(results))
         return
     show_sheet(comparison(results, brief=True, sign=plus_minus()), results)
+    if outcomes := outcome_sheet(results, plus_minus()):
+        show("")
+        show_sheet(outcomes, results)
     agents = results.summary[results.summary["status"] == "done"].drop_duplicates(["replication", "agent"])
     if idle := (agents["rounds"] == agents["unserved"]).sum():
         show(

@@ -108,6 +108,10 @@ class InContext(BlockWorld):
     def largest_block(self) -> float:
         return self.plain.largest_block()
 
+    def admit(self, agents: Sequence[str], key: str, value: Any) -> None:
+        self.plain.admit(agents, key, value)
+        self._widen()
+
     def foresee(self, changes: Any) -> None:
         self.plain.foresee(changes)
         self._widen()

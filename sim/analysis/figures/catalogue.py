@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+from sim.analysis.comparison import sole_operator
 from sim.analysis.figures.curves import cone, curves, sweep
 from sim.analysis.figures.estimates import estimates, maps
 from sim.analysis.figures.fonts import add_missing_fonts
 from sim.analysis.figures.stress import stress
-from sim.analysis.figures.style import NothingToDrawError, Plate, styled
+from sim.analysis.figures.style import NothingToDrawError, Plate, literal, styled
+from sim.analysis.figures.world import operators, outcomes, world
 from sim.analysis.statistics import is_sound
 from sim.analysis.view import ResultsView
 from sim.core.errors import InputError, did_you_mean
@@ -19,8 +21,11 @@ FIGURES: dict[str, Callable[..., Plate]] = {
     "cone": cone,
     "estimates": estimates,
     "map": maps,
+    "outcomes": outcomes,
+    "operators": operators,
+    "world": world,
 }
-_OF_ONE_POINT = ("cone", "estimates", "map")
+_OF_ONE_POINT = ("cone", "estimates", "map", "world")
 
 
 def figure_of(results: ResultsView, what: str, point: int | None = None, **options: Any) -> Plate:
@@ -32,5 +37,8 @@ def figure_of(results: ResultsView, what: str, point: int | None = None, **optio
         raise NothingToDrawError("no run has finished")
     with styled():
         figure = FIGURES[what](results, **options)
+        if operator := sole_operator(results):
+            titles = filter(None, [figure.get_suptitle(), literal(f"Operator: {operator}", 80)])
+            figure.suptitle("\n".join(titles), fontsize="medium")
         add_missing_fonts(figure)
     return figure

@@ -140,7 +140,7 @@ def _draw_trends(
 
 
 def _draw_groups(axes: Axes, table: pd.DataFrame, along: str, column: str, looks: dict[str, Look]) -> None:
-    places, labels = pd.factorize(table[along].map(label_text))
+    places, labels = pd.factorize(table[along].map(label_text).replace("", "null"))
     for index, (name, look) in enumerate(looks.items()):
         own = (table["learner"] == name).to_numpy()
         shift = 0.6 * ((index + 0.5) / len(looks) - 0.5)

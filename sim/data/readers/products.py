@@ -12,6 +12,7 @@ from sim.data.readers.tables import Table, read_table
 
 NAMES = ("name", "product", "product_name", "item")
 NUMBERS = ("price", "value", "limit", "sold_out", "stock")
+COSTS = ("cost", "unit_cost", "cost_price")  # Beside a price. With none, such a column may mean the price.
 
 
 def read_products(path: Path, usual_price: bool = False) -> tuple[list[dict[str, Any]], list[int]]:
@@ -22,8 +23,9 @@ def read_products(path: Path, usual_price: bool = False) -> tuple[list[dict[str,
     table = read_table(path, NAMES + NUMBERS)
     _require_known_columns(table)
     rows: list[dict[str, Any]] = [{"name": name} for name in table.words(table.first_of(*NAMES) or "name")]
-    for key in filter(table.first_of, NUMBERS):
-        for row, number in zip(rows, table.numbers(key).tolist(), strict=True):
+    columns = {key: table.first_of(key) for key in NUMBERS} | {"cost": table.first_of(*COSTS)}
+    for key, column in columns.items():
+        for row, number in zip(rows, table.numbers(column).tolist(), strict=True) if column else ():
             if not isnan(number):
                 row[key] = number
     if _is_total(rows[-1], rows[:-1]):

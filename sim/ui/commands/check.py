@@ -10,7 +10,7 @@ def check(
         Option("--set", metavar="KEY=VALUE", help="Give it one of its keys. May be repeated."),
     ] = None,
 ) -> None:
-    """Run your own learner, behaviour or world through the contract suite, and say what is wrong."""
+    """Run your own learner, behaviour, world or operator through the contract suite, to find faults."""
     from sim.checks.contract import Contract
     from sim.scenario.document import Document
     from sim.scenario.overrides import with_override

@@ -33,8 +33,9 @@ def _scenario(kind: str) -> str:
 
     examples = bundled()
     for name, path in bundled().items():
-        world = open_document(path).values["world"]
-        if "/" not in name:
+        values = open_document(path).values
+        if "/" not in name and "operator" not in values:
+            world = values["world"]
             examples.setdefault(world if isinstance(world, str) else world["kind"], path)
     if kind in examples:
         return examples[kind].read_text("utf-8")

@@ -39,6 +39,23 @@ def _form_of_amount(given: Any) -> Any:
 Amount = Annotated[Any, one_of(_form_of_amount, Money | Uniform)]
 
 
+class SizeRange(Range):
+    """A number drawn afresh each time."""
+
+    uniform: tuple[NonNegative, NonNegative]
+    """The least and the most."""
+
+
+Size = Annotated[
+    Any,
+    one_of(lambda given: SizeRange if isinstance(given, Mapping) else NonNegative, NonNegative | SizeRange),
+]
+
+
+def draw_size(size: float | SizeRange, rng: np.random.Generator) -> float:
+    return rng.uniform(*size.uniform) if isinstance(size, SizeRange) else size
+
+
 def span(amount: float | Uniform) -> Vector:
     """The least and the most that an amount can be, in millionths."""
     return in_millionths(amount.uniform if isinstance(amount, Uniform) else (amount, amount))
@@ -57,7 +74,9 @@ class Product(Params):
     price: Money | None = None
     """Its price. By default one is drawn from the shop's `prices`, which must be set if others have one."""
     value: float | None = None
-    """What one unit is worth to an agent with `objective: world`."""
+    """What one unit is worth to an agent with `objective: world`. With `money`, it is an amount of money."""
+    cost: Money | None = None
+    """What the shop pays for each unit that it sells."""
     limit: Annotated[int, Field(ge=1, le=10**6)] | None = None
     """The most units in one basket, in place of the shop's `limit`."""
     sold_out: Chance | None = None
@@ -103,8 +122,8 @@ class Stock(Params):
     """The units of each product at the start."""
     reorder_at: Units | None = None
     """Order a product when this many units or fewer are left. By default nothing is reordered."""
-    lead_time: NonNegative = 0
-    """The time from an order to its delivery."""
+    lead_time: Size = 0
+    """The time from an order to its delivery, or a range from which each order's is drawn."""
     order: Units | None = None
     """The units in one order, by default `initial`. Enough orders are placed to get above `reorder_at`."""
 
@@ -126,6 +145,10 @@ class ShopKeys(Params):
     """The most units of one product in a basket."""
     stock: Stock | None = None
     """Real inventory. By default the shelves never run low."""
+    money: bool = False
+    """Give unspent money a value, as a last coordinate. Each `ratio` to it is a willingness to pay."""
+    cost_share: Size | None = None
+    """The cost of each product that has none of its own, as a share of its price, or a range of shares."""
 
     @model_validator(mode="after")
     def _leaves_no_price_to_chance(self) -> Self:

@@ -1,0 +1,120 @@
+"""Figures of what the world did, and of what operators made of it."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from sim.analysis.figures import style
+from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate, literal
+from sim.analysis.outcomes import by_point, first_run, mean_and_margin, outcome_names, point_labels
+from sim.analysis.statistics import curve_bands, intervals
+from sim.analysis.view import ResultsView
+from sim.core.wording import colours_of
+from sim.metrics.columns import title_of
+
+MOST_LINES = 8
+MOST_POINTS = 24
+_SET = ("price", "toll")  # These hold until they are set again. The rest move between readings.
+
+
+def outcomes(results: ResultsView) -> Plate:
+    """What the runs came to: means, with 95% intervals over replications."""
+    names = outcome_names(results)[: style.MOST_PANELS]
+    if not names or not results.swept:
+        raise NothingToDrawError("it compares the outcomes of a sweep, and there are none")
+    shown = style.spread(len(results.study["points"]), MOST_POINTS)
+    labels, runs = _names(results), by_point(results)
+    size = 2.4 + 1.6 / min(len(names), 3), 0.3 + 0.35 * len(shown)
+    figure, panels = style.panels(len(names), size=size, sharey=True)
+    for axes, name in zip(panels, names, strict=True):
+        means, margins = np.array([mean_and_margin(runs[point][name]) for point in shown]).T
+        axes.barh(range(len(shown)), means, 0.6, xerr=margins, color="#56B4E9", ecolor=GREY)
+        axes.set_yticks(range(len(shown)), [literal(labels[point], 30) for point in shown])
+        axes.set(xlabel=literal(title_of(name)), ylim=(len(shown) - 0.5, -0.5))
+        axes.grid(False, axis="y")
+        axes.locator_params("x", nbins=4)
+    return figure
+
+
+def operators(results: ResultsView) -> Plate:
+    """The sweep's points together: the world's totals over time, and how near a learner came to c*."""
+    if not any(key.partition(".")[0] == "operator" for key in results.swept):
+        raise NothingToDrawError("it compares operators, and the sweep is over none")
+    labels, series = _names(results), results.world
+    views = {labels[point]: results.at(point) for point in style.spread(len(labels), MOST_LINES)}
+    looks: dict[str, Look] = {name: {"color": colour} for name, colour in colours_of(views).items()}
+    totals = series.loc[series["item"].isna(), "quantity"].unique()[:2]
+    learner = "bayes" if "bayes" in results.study["learners"] else results.study["learners"][0]
+    figure, panels = style.panels(len(totals) + 1, size=(3.6, 2.8))
+    for name, view in views.items():
+        for axes, quantity in zip(panels, totals, strict=False):
+            _draw_total(axes, view.world, quantity, looks[name])
+        if not view.curves.empty:
+            bands = curve_bands(view.curves, view.summary, "angle")
+            bands = bands[bands["learner"] == learner]
+            style.band(panels[-1], bands["round"], bands, "angle", **looks[name])
+    panels[-1].set(xlabel="round", ylabel=f"angle of {literal(learner)} (radians)")
+    style.logarithmic(panels[-1], "y", np.concatenate([[], *(line.get_ydata() for line in panels[-1].lines)]))
+    style.add_legend(figure, looks)
+    return figure
+
+
+def _draw_total(axes: Axes, series: pd.DataFrame, quantity: str, look: Look) -> None:
+    """Every run is read at the times of the first, as far as all of them got."""
+    axes.set(xlabel="time", ylabel=literal(title_of(quantity)))
+    rows = series[(series["quantity"] == quantity) & series["item"].isna()]
+    if rows.empty:
+        return
+    runs, times = rows.groupby("replication"), first_run(rows)["time"].to_numpy()
+    times = np.unique(times[times <= runs["time"].max().min()])
+    read = [
+        pd.DataFrame({"time": times, "value": np.interp(times, run["time"], run["value"])}) for _, run in runs
+    ]
+    style.band(axes, times, intervals(pd.concat(read), ["time"], ["value"]), "value", **look)
+
+
+def world(results: ResultsView, replication: int | None = None) -> Plate:
+    """What the world recorded in one run. Of many items, those that moved most. Ticks below mark events."""
+    series, events = results.world, results.events
+    series = first_run(series) if replication is None else series[series["replication"] == replication]
+    if series.empty:
+        raise NothingToDrawError("the world recorded nothing in this run")
+    events = events[events["replication"] == series["replication"].iloc[0]]
+    quantities = list(series.fillna({"item": ""}).groupby("quantity", sort=False))[: style.MOST_PANELS]
+    figure, panels = style.panels(len(quantities), across=1, size=(8, 1.9), sharex=True)
+    shown = {
+        quantity: _liveliest(rows, MOST_LINES if quantity in _SET else 4) for quantity, rows in quantities
+    }
+    colours = colours_of(item for items in shown.values() for item in items if item) | {"": "#333333"}
+    for axes, (quantity, rows) in zip(panels, quantities, strict=True):
+        for item in shown[quantity]:
+            times, values = rows.loc[rows["item"] == item, ["time", "value"]].to_numpy().T
+            look: Look = {"color": colours[item], "linewidth": 1, "marker": "." if len(times) == 1 else ""}
+            if quantity in _SET:
+                axes.step([*times, series["time"].max()], [*values, values[-1]], where="post", **look)
+            else:
+                axes.plot(times, values, **look)
+        axes.set(ylabel=literal(title_of(str(quantity)), 20))
+        if any(shown[quantity]):
+            names = [literal(item, 24) for item in shown[quantity]]
+            axes.legend(axes.lines, names, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=7)
+    below = panels[-1]
+    below.plot(events["time"], [0.02] * len(events), "|", color=GREY, transform=below.get_xaxis_transform())
+    below.set(xlabel="time")
+    return figure
+
+
+def _liveliest(rows: pd.DataFrame, most: int) -> list[str]:
+    values = rows.groupby("item", sort=False)["value"]
+    ranges = (values.max() - values.min()).fillna(0)
+    return ranges.index[ranges.index.isin(ranges.nlargest(most).index)].tolist()
+
+
+def _names(results: ResultsView) -> list[str]:
+    rows = point_labels(results).to_dict("records")
+    return [
+        ", ".join(
+            text if key == "operator" and text else f"{key}={text or 'null'}" for key, text in row.items()
+        )
+        for row in rows
+    ]
