@@ -1,6 +1,6 @@
 """The errors of the two cone-volume methods, and what the default one costs.
 
-python benchmarks/cone.py [closed] [runs] [cost]
+python benchmarks/cone.py [closed] [runs] [bundled] [cost]
 """
 
 import sys
@@ -14,6 +14,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import sim
+from sim.engine.engine import Engine
+from sim.scenario.load import check
+from sim.study.study import document_of
 
 SHOP = {"kind": "shop", "price_noise": 2, "sold_out": 0.2, "budget": {"uniform": [30, 119]}}
 RUNS: dict[str, tuple[dict[str, Any], int]] = {
@@ -27,6 +30,7 @@ RUNS: dict[str, tuple[dict[str, Any], int]] = {
     "network, by link": ({"kind": "network", "generator": {"kind": "grid", "size": 4}}, 500),
     "tomography": ({"kind": "tomography", "cells": [4, 4]}, 1000),
 }
+BUNDLED = {"shop": (100, 1500), "network": (660, 4000), "tomography": (100, 660, 3000)}
 
 
 def closed_forms(dim: int) -> Iterator[tuple[str, list[Any], float]]:
@@ -66,6 +70,34 @@ def runs() -> None:
         )
 
 
+def history(name: str, rounds: int) -> tuple[float, list[Any], str]:
+    """The monitor's last figure for a scenario's first agent, that agent's rounds, and the domain."""
+    engine = Engine(check(document_of(name, {"rounds": rounds, "learners": ["ogd"]})))
+    pairs: list[Any] = []
+
+    def note(_: Engine, agent: str, block: Any) -> None:
+        if agent == engine.monitors[0].agent:
+            pairs.extend((block.sets[index], action) for index, action in enumerate(block.chosen))
+
+    figure = engine.run(note).summary[0]["log10_cone_volume"]
+    return figure, pairs, "box" if engine.plan.world.domain.positive else "ball"
+
+
+def bundled() -> None:
+    print("| Scenario | n | Round | The monitor | `sim.cone_volume` with `sample` | Difference |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for name, horizons in BUNDLED.items():
+        for rounds in horizons:
+            figure, pairs, domain = history(name, rounds)
+            dim = len(pairs[0][1])
+            sampled = sim.cone_volume(pairs, dim, "sample", domain)
+            print(
+                f"| {name} | {dim} | {rounds:,} | {figure:.1f} | {sampled:.1f} ± {sampled.error:.1f} "
+                f"| {figure / sampled - 1:+.1%} |",
+                flush=True,
+            )
+
+
 def cost() -> None:
     print("| Scenario | Time with `estimate` over time with `none` |\n|---|--:|")
     for path in sorted((Path(__file__).parents[1] / "scenarios").glob("*.yaml")):
@@ -79,7 +111,7 @@ def cost() -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for part in (closed, runs, cost):
+        for part in (closed, runs, bundled, cost):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part()
                 print()

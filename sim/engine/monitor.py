@@ -102,6 +102,8 @@ class Monitor:
             rounds, secrets = mail
             with at_round(rounds.first, len(rounds.ticks)):
                 self._book(rounds, secrets)
+            if self.cone:  # It asks earlier blocks too, and names the round of a failure itself.
+                self.cone.add(rounds.sets, rounds.chosen)
             for score, answers in zip(self.scores, all_answers, strict=True):
                 score.book(rounds, secrets, answers, self.first_gap)
             self.after_block(self, rounds)
@@ -126,7 +128,5 @@ class Monitor:
         self.marked_rounds += (rounds.first + marks + 1).tolist()
         self.marked_ticks += rounds.ticks[marks].tolist()
         self.rounds, self.tick = rounds.first + len(sets), rounds.ticks[-1]
-        if self.cone:
-            self.cone.add(sets, rounds.chosen)
         if self.unseen:
             self.unseen.add(sets)

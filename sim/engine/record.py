@@ -82,7 +82,7 @@ def _curve(monitor: Monitor, score: Score, blind_spots: BlindSpots) -> Columns:
             cone.readings[number].log10 if number in cone.readings else np.nan
             for number in rounds[:-1].tolist()
         )
-        volumes = np.array([*marked, cone.latest.log10])
+        volumes = np.array([*marked, cone.present.log10])
     so_far = Totals(
         rounds=rounds,
         forced=agent[:, FORCED],
@@ -111,7 +111,7 @@ def _totals(monitor: Monitor, score: Score, curve: Columns) -> dict[str, Any]:
     if monitor.rounds == last["unserved"]:  # Nothing was measured, and a zero would read as a perfect score.
         last |= {name: None for name, column in COLUMNS.items() if column.summed}
     if monitor.cone:
-        volume = monitor.cone.latest
+        volume = monitor.cone.present
         last |= {"cone_kind": volume.kind, "cone_error": volume.error, "cone_empty_round": volume.empty_round}
     return last
 

@@ -18,7 +18,7 @@ from sim.core.streams import Streams
 from sim.geometry.arcs import HAIR, Arc, narrowed, whole_arc
 from sim.geometry.domains import AnyDomain, Domain
 from sim.metrics.known_cuts import KnownCuts
-from sim.metrics.rivals import Rivals
+from sim.metrics.rivals import Choices, Effort, Rivals
 from sim.sets.base import ActionSet, ActionSets, Oracle, as_action_set
 
 NUMBERS_EACH = 2**19  # The most that one watch holds in cuts, and again in rounds to ask again.
@@ -34,10 +34,10 @@ class Volume:
 
 
 class ConeWatch:
-    """Follows one agent's cone through a run, and measures it at some of the `marks`.
+    """Follows one agent's cone through a run, and keeps `readings` at those `marks` where it measures.
 
-    It measures, and draws probes, only at rounds that are fixed in advance and grow geometrically, so no
-    result depends on the block size. A `thorough` watch keeps every round, and asks until it learns no more.
+    In the plane it measures at all of them. Otherwise it does so at powers of two, so that a figure depends
+    neither on the blocks nor on the rounds still to come. An `unbounded` watch keeps every round and cut.
     """
 
     def __init__(
@@ -48,33 +48,46 @@ class ConeWatch:
         streams: Streams,
         marks: Indices,
         agents: int = 1,
-        thorough: bool = False,
+        unbounded: bool = False,
     ) -> None:
         if dim > limits.CONE_DIMENSION:
             raise InputError(
                 f"cone volume is measured up to dimension {limits.CONE_DIMENSION:,}, not {dim:,}"
             )
+        self.method, self.positive, self.streams, self.marks = method, positive, streams, marks
+        self.rounds = 0
         self.readings: dict[int, Volume] = {}  # By round.
-        self.latest = Volume(0.0, np.nan, "exact" if dim == 2 else method)
+        self.empty_round: int | None = None
         self.arc: Arc | None = whole_arc(positive) if dim == 2 else None  # None again once it is empty.
-        self.dim, self.method, self.positive, self.streams, self.marks = dim, method, positive, streams, marks
-        self.rounds = self._measured = 0
-        self._crowded, self._thorough = agents > 100, thorough
+        self.kind = "exact" if dim == 2 else method
+        rows = (
+            limits.ROUNDS if unbounded else max(min(NUMBERS_EACH, NUMBERS_IN_ALL // agents) // dim, 8 * dim)
+        )
+        # A cone that few rounds have cut is not worth a fit, in many dimensions or for each of a crowd.
+        self._first_due = _power_of_two(max(4, dim, min(agents, 64)))
+        self._growth = 2 if dim <= 48 else 4  # A fit takes O(n³) time.
+        self._longest_wait = _power_of_two(max(rows, self._first_due))
         self._rivals: Rivals | None = None
         if dim != 2:
-            rows = min(NUMBERS_EACH, NUMBERS_IN_ALL // agents) // dim
-            room, held, listed = max(min(rows, 500 + 12 * dim), 8 * dim), rows, 10 * dim
-            if method == "sample":
-                room, listed = max(room, min(rows, 4 * room)), rows
-            if thorough:
-                room = held = listed = limits.ROUNDS
-            self._rivals = Rivals(KnownCuts(dim, positive, room), positive, streams["probes"], held, listed)
+            thorough = unbounded or method == "sample"
+            known = KnownCuts(dim, positive, rows if thorough else min(rows, 500 + 12 * dim))
+            effort = Effort.thorough(rows) if thorough else Effort.quick(dim)
+            self._rivals = Rivals(known, positive, streams["probes"], effort)
         self._due = self._next_due()
+
+    @property
+    def present(self) -> Volume:
+        """The volume after the latest round. It has no figure unless it was measured there."""
+        if self.arc:
+            start, stop = whole_arc(self.positive)
+            return Volume(log10((self.arc[1] - self.arc[0]) / (stop - start)), 0.0, self.kind)
+        unknown = Volume(np.nan if self.rounds else 0.0, np.nan, self.kind, self.empty_round)
+        return self.readings.get(self.rounds, unknown)
 
     def add(self, sets: ActionSets, chosen: Matrix) -> None:
         """Take the next block of rounds."""
         start = 0
-        while start < len(chosen) and self.latest.empty_round is None:
+        while start < len(chosen) and self.empty_round is None:
             stop = min(len(chosen), start + self._due - self.rounds)
             self.take(sets, sets.rounds[start:stop], chosen[start:stop])
             start = stop
@@ -82,69 +95,53 @@ class ConeWatch:
     def take(self, sets: ActionSets, rounds: Indices, chosen: Matrix) -> None:
         """Take some rounds of a block, which end no later than the next measurement."""
         first, self.rounds = self.rounds + 1, self.rounds + len(rounds)
+        choices = Choices(sets, rounds, chosen, np.arange(first, self.rounds + 1))
         if self._rivals:
-            self._rivals.search(sets, rounds, chosen, np.arange(first, self.rounds + 1))
+            self._rivals.take(choices)
         elif self.arc:
-            self.arc, fatal = narrowed(self.arc, sets, rounds, chosen, self.positive, HAIR)
+            with choices.blamed():
+                self.arc, fatal = narrowed(self.arc, sets, rounds, chosen, self.positive, HAIR)
             if fatal is not None:
-                self._close(first + fatal, "exact")
+                self._close(first + fatal)
         if self.rounds == self._due:
-            self._measure(final=False)
-            self.readings[self.rounds] = self.latest
+            self._measure(is_wanted=self.rounds in self.marks)
             self._due = self._next_due()
 
     def finish(self) -> None:
-        """Bring `latest` up to the last round."""
-        unsure = self._rivals and (self._thorough or (self._rivals.separated and not self._crowded))
-        if unsure or self._measured < self.rounds:
-            self._measure(final=True)
+        """Measure at the last round, just as at any other."""
+        if self.rounds and self.rounds not in self.readings:
+            self._measure(is_wanted=True)
         self._rivals = None
 
     def _next_due(self) -> int:
-        """In the plane, the next mark. Otherwise the first that is far enough ahead, if it is not too far."""
-        earliest = self.rounds + 1
-        if self.dim != 2:
-            growth = 1.9 if self.dim <= 48 else 2.8  # A fit costs far more in many dimensions.
-            earliest = max(int(growth * self.rounds), self.dim // 4, 64 if self._crowded else 4)
-        upcoming = self.marks[self.marks.searchsorted(earliest) :][:1].tolist()
-        return int(min([*upcoming, limits.ROUNDS if self.dim == 2 else 2 * earliest]))
+        if self._rivals:
+            wanted = self._growth * self.rounds or self._first_due
+            return min(wanted, (self.rounds // self._longest_wait + 1) * self._longest_wait)
+        return int(min(self.marks[self.marks.searchsorted(self.rounds + 1) :][:1], default=limits.ROUNDS))
 
-    def _measure(self, final: bool) -> None:
-        self._measured = self.rounds
-        if self.arc:
-            start, stop = whole_arc(self.positive)
-            self.latest = Volume(log10((self.arc[1] - self.arc[0]) / (stop - start)), 0.0, "exact")
-        if self._rivals is None:
-            return
-        rivals, known = self._rivals, self._rivals.known
-        self._gather(rivals, final)
-        kind = f"{self.method} by separation" if rivals.separated else self.method
-        if known.empty_round is not None:
-            self._close(known.empty_round, kind)
-        elif self.method == "estimate":
-            self.latest = Volume(known.log_share / log(10), np.nan, kind)
-        elif final or not self._thorough:
-            log_share, error = known.sample(self.streams["chains"])
-            self.latest = Volume(log_share / log(10), error / log(10), kind)
+    def _measure(self, is_wanted: bool) -> None:
+        if self._rivals:
+            self._rivals.complete()
+            self.kind = self.method + " by separation" * self._rivals.separated
+            if (empty_round := self._rivals.known.empty_round) is not None:
+                self._close(empty_round)
+        if is_wanted and self.empty_round is None:
+            self.readings[self.rounds] = self._volume(self._rivals.known) if self._rivals else self.present
 
-    def _gather(self, rivals: Rivals, final: bool) -> None:
-        """Fit the cuts so far. Where they come from separation, ask the held rounds for missing ones."""
-        passes, steps = 1 + (final and self._crowded), 2
-        queries = min(4 * self.rounds, max(self.rounds, 4 * self.dim), 1000 if final else 500)
-        if self._thorough or self.method == "sample":
-            passes, steps, queries = 20 if final else 2, 6, max(min(self.rounds, rivals.held), 10 * self.dim)
-        rivals.known.update()
-        for _ in range(passes if rivals.separated else 0):
-            if rivals.known.empty_round is None:
-                rivals.revisit(queries, steps)
-            if not rivals.known.update():
-                break
-        rivals.renew()
+    def _volume(self, known: KnownCuts) -> Volume:
+        if self.method == "estimate":
+            return Volume(known.log_share / log(10), np.nan, self.kind)
+        log_share, error = known.sample(self.streams["chains"])
+        return Volume(log_share / log(10), error / log(10), self.kind)
 
-    def _close(self, empty_round: int, kind: str) -> None:
-        self.latest = Volume(np.nan, np.nan, kind, empty_round)
+    def _close(self, empty_round: int) -> None:
+        self.empty_round = empty_round
         self.readings = {number: each for number, each in self.readings.items() if number < empty_round}
         self.arc = self._rivals = None
+
+
+def _power_of_two(most: int) -> int:
+    return 1 << most.bit_length() - 1
 
 
 class LogShare(float):
@@ -187,17 +184,17 @@ def cone_volume(
     except ValidationError as error:
         raise InputError(f"cone_volume: {in_one_line(error)}") from None
     positive, streams = given.domain.positive, Streams(given.seed, "cone")
-    watch = ConeWatch(given.dim, method, positive, streams, np.empty(0, np.int64), thorough=True)
+    watch = ConeWatch(given.dim, method, positive, streams, np.empty(0, np.int64), unbounded=True)
     for number, pair in enumerate(rounds, 1):
         try:
             offer, action = _checked(pair, given.dim, positive, streams["checks"])
         except InputError as error:
             raise InputError(f"round {number}: {error}") from None
         watch.take(offer.sets, np.array([offer.index]), action)
-        if watch.latest.empty_round is not None:
+        if watch.empty_round is not None:
             break
     watch.finish()
-    return LogShare.of(watch.latest)
+    return LogShare.of(watch.present)
 
 
 def _checked(pair: Any, dim: int, positive: bool, rng: np.random.Generator) -> tuple[ActionSet, Matrix]:

@@ -37,10 +37,10 @@ class KnownCuts:
             self._new = [self._nearest_new()]
             self._waiting = len(self._new[0][0])
 
-    def update(self) -> int:
-        """Fit the new cuts, or find the round that left no interior. Returns how many were really new."""
+    def update(self) -> None:
+        """Fit the new cuts, or find the round that left no interior."""
         if not self._new:
-            return 0
+            return
         new, rounds = self._nearest_new()
         self._new, self._waiting, known = [], 0, len(self.cuts)
         cuts, rounds = np.vstack([self.cuts, new]), np.append(self.rounds, rounds)
@@ -48,13 +48,12 @@ class KnownCuts:
         self.cuts, self.rounds = cuts[rows], rounds
         self.sites = np.vstack([self.sites, np.zeros((len(new), 2))])[rows]
         if len(rows) == known:
-            return 0
+            return
         self._refit()
         if len(rows) > self.room and self.empty_round is None:
             distances = np.where(self.sites[:, 0] > 0, -np.inf, self.fit.distances(self.cuts))
             kept = (distances <= np.partition(distances, self.room)[self.room]) | (self.rounds == 0)
             self.cuts, self.rounds, self.sites = self.cuts[kept], self.rounds[kept], self.sites[kept]
-        return len(rows) - known
 
     def sample(self, rng: np.random.Generator) -> tuple[float, float]:
         """The log of the share that is left, by sampling, and its standard error."""

@@ -11,7 +11,8 @@ def curve_marks(expected_rounds: int, points: int) -> Indices:
     even = np.linspace(0, expected_rounds, points * 5 // 8 + 1)[1:]
     early = np.geomspace(1, expected_rounds, points * 3 // 8)
     beyond = expected_rounds * 1.1 ** np.arange(1, 100)
-    return np.unique(np.rint(np.concatenate([even, early, beyond])).clip(1).astype(np.int64))
+    doublings = 2.0 ** np.arange(40)  # Where the cone is measured, in a run of any length.
+    return np.unique(np.rint(np.concatenate([even, early, beyond, doublings])).clip(1).astype(np.int64))
 
 
 class Ledger:

@@ -1,101 +1,168 @@
 """Finding the cuts that matter among a run's rounds, with a few oracle calls for each."""
 
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
+from math import ceil
 
 import numpy as np
 
-from sim.core.arrays import Indices, Matrix
+from sim.core.arrays import Flags, Indices, Matrix
+from sim.core.errors import RunError
 from sim.geometry.rivals import draw_back, separate
 from sim.metrics.known_cuts import KnownCuts
-from sim.sets.base import ActionSets
+from sim.sets.base import ActionSets, RoundError
 
-# How far from the mean a probe lies, in standard deviations. Probes come in opposite pairs.
-SCREENING = np.array([6.0, 6.0])  # A false alarm costs only a listing, so these reach far.
-SEPARATING = np.array([1.5])
-REVISITING = 1.5
+# How far from the fit's mean a probe lies, in standard deviations.
+SCREENING = 6.0  # A false alarm costs only a listing, so these reach far.
+SEPARATING = 1.5  # Just outside the cone, so that the cuts that they break pass near it.
+CENTRAL = 0.5  # Inside it, where the choice is best, but not twice in one place, which would list the same.
+
+NEAR = 7.0  # A round with no cut within so many deviations is let go, since the cone only narrows.
+MOST_PASSES = 30
+
+
+@dataclass(frozen=True)
+class Effort:
+    listed: int  # Up to this round, sets that list their facets are not screened.
+    kept: int  # Up to this one, the others are asked again even if they have given no near cut.
+    tolerance: float  # The last pass lowers the log of the share by less than this part of it.
+    cross_check: bool  # Whether sets that list their neighbours are separated too.
+
+    @classmethod
+    def quick(cls, dim: int) -> "Effort":
+        return cls(listed=10 * dim, kept=0, tolerance=0.01, cross_check=False)
+
+    @classmethod
+    def thorough(cls, rounds: int) -> "Effort":
+        return cls(listed=rounds, kept=rounds, tolerance=0.001, cross_check=True)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Some rounds of a block, the actions chosen in them, and their numbers in the run."""
+
+    sets: ActionSets
+    rounds: Indices
+    chosen: Matrix
+    numbers: Indices
+
+    def __len__(self) -> int:
+        return len(self.rounds)
+
+    def __getitem__(self, rows: slice | Flags | Indices) -> "Choices":
+        return Choices(self.sets, self.rounds[rows], self.chosen[rows], self.numbers[rows])
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except RoundError as error:
+            raise RunError(f"round {self.numbers[self.rounds == error.index][0]}: {error}") from error
 
 
 class Rivals:
-    """Screens rounds with probes from around the cone, and asks early rounds again as it narrows."""
+    """Lists the facets of the rounds that can, and holds the others, to be asked as the cone narrows."""
 
-    def __init__(
-        self, known: KnownCuts, positive: bool, rng: np.random.Generator, held: int, listed: int
-    ) -> None:
+    def __init__(self, known: KnownCuts, positive: bool, rng: np.random.Generator, effort: Effort) -> None:
         self.known = known
         self.positive = positive
         self.rng = rng
-        self.held = held  # Rounds up to this one are held, with their blocks, to be asked again.
-        self.listed = listed  # Up to this one, sets that can list their facets are not screened.
-        self.lists: bool | None = None  # Whether the first set could.
-        self.separated = False  # Whether any could not.
-        self._probes: Matrix | None = None
-        self._blocks: list[tuple[ActionSets, Indices, Matrix, Indices]] = []
+        self.effort = effort
+        self.separated = False  # Whether any set could not list its facets.
+        self._lists: bool | None = None  # Whether the first one could.
+        self._screen: Matrix | None = None
+        self._held: list[Choices] = []
 
-    def renew(self) -> None:
-        """Draw the next probes from the present fit."""
-        self._probes = None
+    def take(self, choices: Choices) -> None:
+        if self._lists is None:
+            self._lists = choices.sets.facets(choices.rounds[:1], choices.chosen[:1]) is not None
+        if not (self._lists and self._list(self._screened(choices))):
+            self._held.append(choices)
+            self.separated = True
 
-    def search(self, sets: ActionSets, rounds: Indices, chosen: Matrix, numbers: Indices) -> None:
-        """Find cuts in some rounds of a block, which have those `numbers` in the run."""
-        if self.lists is None:
-            self.lists = sets.facets(rounds[:1], chosen[:1]) is not None
-        if self._probes is None:
-            reaches = SCREENING if self.lists else SEPARATING
-            offsets = reaches[:, None] * self.known.fit.deviations(self.rng, len(reaches))
-            self._probes = self._admissible(self.known.fit.mean + np.vstack([offsets, -offsets]))
-        if self.lists and numbers[-1] > self.listed:
-            telling = numbers <= self.listed
-            for probe in self._probes[:, None]:
-                telling[separate(sets.solve, rounds, chosen, probe)[1]] = True
-            rounds, chosen, numbers = rounds[telling], chosen[telling], numbers[telling]
-        if not (self.lists and self._list(sets, rounds, chosen, numbers)):
-            self._separate(sets, rounds, chosen, numbers, self._probes)
+    def complete(self) -> None:
+        """Fit the cuts so far. Then ask the held rounds from the new fit, until that adds little."""
+        known, self._screen, self._held = self.known, None, _joined(self._held)
+        known.update()
+        for turn in range(MOST_PASSES):
+            if not self._held or known.empty_round is not None:
+                return
+            before = known.log_share
+            self._ask(CENTRAL if turn else 0.0)
+            known.update()
+            self._let_go()
+            # The 10 keeps a wide cone, whose log is near zero, from being asked for ever.
+            if turn and not before - known.log_share > self.effort.tolerance * (10 - known.log_share):
+                return
 
-    def revisit(self, queries: int, steps: int) -> None:
-        """Put fresh probes to held rounds, spread evenly over them."""
-        if not self._blocks:
-            return
-        blocks, *parts = zip(*self._blocks, strict=True)
-        rounds, chosen, numbers = map(np.concatenate, parts)
-        starts = np.cumsum([0, *map(len, parts[0])])
+    def _ask(self, reach: float) -> None:
+        """The fewer the rounds, the more of the cone's facets each has, and the more it is asked."""
+        dim = len(self.known.inside)
+        share = ceil(dim / sum(map(len, self._held)))
+        probe = self._probes(1, reach)[:1]
+        for each in self._held:
+            with each.blamed():
+                listed = each.sets.neighbours(each.rounds, each.chosen, probe, 6 * share)
+                if listed:
+                    self.known.add(listed[0], each.numbers[listed[1]])
+                if not listed or self.effort.cross_check:
+                    self._separate(each, 2 * share - 1)
 
-        def solve(objectives: Matrix, rows: Indices) -> Matrix:
-            edges = rows.searchsorted(starts)
-            return np.concatenate(
-                [
-                    blocks[block].solve(objectives[low:high], rounds[rows[low:high]])
-                    for block in np.flatnonzero(np.diff(edges))
-                    for low, high in [edges[block : block + 2]]
-                ]
-            )
+    def _separate(self, choices: Choices, pairs: int) -> None:
+        """A probe that beats the choice is drawn back and put again, for a cut that passes nearer."""
+        asked = choices[np.arange(len(choices)).repeat(2 * pairs)]
+        probes = self._probes(len(choices) * pairs, SEPARATING)
+        steer = partial(draw_back, self._admissible(self.known.fit.mean))
+        cuts, found = separate(asked.sets.solve, asked.rounds, asked.chosen, probes, 2, steer)
+        self.known.add(cuts, asked.numbers[found])
 
-        rows = np.sort(np.resize(self.rng.permutation(len(rounds)), queries))
-        mean = self.known.fit.mean
-        probes = self._admissible(mean + REVISITING * self.known.fit.deviations(self.rng, queries))
-        cuts, found = separate(
-            solve, rows, chosen[rows], probes, steps, partial(draw_back, self._admissible(mean))
-        )
-        self.known.add(cuts, numbers[rows[found]])
+    def _let_go(self) -> None:
+        near = self.known.rounds[self.known.fit.distances(self.known.cuts) < NEAR]
+        kept = (each[np.isin(each.numbers, near) | (each.numbers <= self.effort.kept)] for each in self._held)
+        self._held = [each for each in kept if len(each)]
 
-    def _list(self, sets: ActionSets, rounds: Indices, chosen: Matrix, numbers: Indices) -> bool:
+    def _screened(self, choices: Choices) -> Choices:
+        if self._screen is None:
+            self._screen = self._probes(2, SCREENING)
+        if (telling := choices.numbers <= self.effort.listed).all():
+            return choices
+        with choices.blamed():
+            for probe in self._screen[:, None]:
+                telling[separate(choices.sets.solve, choices.rounds, choices.chosen, probe)[1]] = True
+        return choices[telling]
+
+    def _list(self, choices: Choices) -> bool:
         start, size = 0, 1
-        while start < len(rounds):  # In batches, since one round may have thousands of facets.
-            batch = slice(start, start + size)
-            if (listed := sets.facets(rounds[batch], chosen[batch])) is None:
+        while len(batch := choices[start : start + size]):  # One round may have thousands of facets.
+            if (listed := batch.sets.facets(batch.rounds, batch.chosen)) is None:
                 return False
-            self.known.add(listed[0], numbers[batch][listed[1]])
-            start, size = start + size, max(1, size * 2**18 // max(listed[0].size, size * sets.dim))
+            self.known.add(listed[0], batch.numbers[listed[1]])
+            start, size = start + size, max(1, size * 2**18 // max(listed[0].size, batch.chosen.size))
         return True
 
-    def _separate(
-        self, sets: ActionSets, rounds: Indices, chosen: Matrix, numbers: Indices, probes: Matrix
-    ) -> None:
-        self.separated = True
-        for probe in probes[:, None]:
-            cuts, lost = separate(sets.solve, rounds, chosen, probe)
-            self.known.add(cuts, numbers[lost])
-        if (early := numbers <= self.held).any():
-            self._blocks.append((sets, rounds[early], chosen[early], numbers[early]))
+    def _probes(self, pairs: int, reach: float) -> Matrix:
+        """Draws from the fit, stretched to `reach`, each followed by its opposite."""
+        fit = self.known.fit
+        offsets = fit.deviations(self.rng, pairs)[:, None] * [[reach], [-reach]]
+        return self._admissible(fit.mean + offsets.reshape(2 * pairs, -1))
 
     def _admissible(self, objectives: Matrix) -> Matrix:
         return np.abs(objectives) if self.positive else objectives
+
+
+def _joined(held: list[Choices]) -> list[Choices]:
+    """As few blocks as can be, since each call has a cost, and trips from one origin share a search."""
+    kins: dict[Hashable, list[Choices]] = defaultdict(list)
+    for each in held:
+        kins[each.sets.kin].append(each)
+    return [
+        Choices(
+            *parts[0].sets.joined([(each.sets, each.rounds) for each in parts]),
+            np.concatenate([each.chosen for each in parts]),
+            np.concatenate([each.numbers for each in parts]),
+        )
+        for parts in kins.values()
+    ]

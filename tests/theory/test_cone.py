@@ -13,6 +13,7 @@ from sim.engine.engine import Engine
 from sim.geometry.sampler import hit_and_run
 from sim.metrics.cone import ConeWatch
 from sim.scenario.load import check, open_document
+from sim.sets.base import Oracles
 from sim.sets.segments import Segments
 
 SLACK = {"sample": (0.15, 0.02), "estimate": (0.5, 0.05)}
@@ -111,9 +112,9 @@ def test_the_round_that_empties_the_cone(dim, seed):
     watch = ConeWatch(dim, "estimate", False, Streams(), np.arange(1, 401))
     watch.add(Segments(ends), chosen)
     watch.finish()
-    fatal = watch.latest.empty_round
+    fatal = watch.present.empty_round
     assert has_interior(chosen[: fatal - 1]) and not has_interior(chosen[:fatal])
-    assert np.isnan(watch.latest.log10) and watch.arc is None
+    assert np.isnan(watch.present.log10) and watch.arc is None
     volume = sim.cone_volume(sides(chosen), dim)
     assert (volume, volume.empty_round) == (-np.inf, fatal)
 
@@ -142,13 +143,81 @@ def test_the_block_size_changes_nothing_and_the_cone_never_grows(world):
     assert len(measured) > 5 and measured[-1] < -0.5 and (np.diff(measured) <= 0).all()
 
 
+def quiet(world, rounds, **keys):
+    return {"world": world, "rounds": rounds, "learners": ["ogd"]} | keys
+
+
+def measured(results):
+    return results.curves.set_index("round")["log10_cone_volume"].dropna()
+
+
+RAYS = {"kind": "tomography", "cells": [5, 10], "nodes_per_cell": 2}
+
+
+@pytest.mark.parametrize("world", [{"kind": "shop", "products": 12, "price_noise": 2}, "network", RAYS])
+def test_a_figure_does_not_depend_on_the_rounds_to_come(world):
+    short, long = (measured(sim.run(quiet(world, rounds))) for rounds in (512, 700))
+    assert len(shared := short.index.intersection(long.index)) >= 2 and short.index[-1] == 512
+    assert short[shared].tolist() == long[shared].tolist()
+
+
+def assignments(size):
+    """Every vertex is degenerate, so a basis shows only some of its edges."""
+    matrix = np.vstack([np.kron(np.eye(size), np.ones(size)), np.kron(np.ones(size), np.eye(size))])
+    keys = {"matrix": matrix.tolist(), "rhs": [1] * 2 * size, "upper": 1, "vary": {"unavailable": 0.4}}
+    return {"kind": "program", "sense": "maximize"} | keys
+
+
+@pytest.mark.parametrize(
+    ("world", "rounds"),
+    [({"kind": "network", "generator": {"kind": "grid", "size": 4}}, 300), (RAYS, 150), (assignments(4), 40)],
+)
+def test_neighbours_give_the_figure_that_a_long_search_with_the_oracle_does(world, rounds):
+    engine, pairs = Engine(check(open_document(quiet(world, rounds)))), []
+    record = engine.run(lambda _, __, block: pairs.extend(zip(block.sets, block.chosen, strict=True)))
+    bare = [(OnlyArgmax(offer), action) for offer, action in pairs]
+    domain = "box" if engine.plan.world.domain.positive else "ball"
+    searched = sim.cone_volume(bare, engine.plan.world.dim, domain=domain)
+    assert_near(record.summary[0]["log10_cone_volume"], searched, "estimate")
+
+
+def test_a_run_in_progress_shows_only_what_was_measured():
+    simulation = sim.Simulation(quiet({"kind": "menu", "dim": 5}, 300))
+    simulation.run(until=101)
+    midway = simulation.results()
+    assert midway.summary["log10_cone_volume"].isna().all()
+    assert midway.curves["round"].iloc[-1] == 100 and measured(midway).index.tolist() == [4, 8, 16, 32, 64]
+    assert midway.plot("cone").axes[0].lines[0].get_xdata().tolist() == [4, 8, 16, 32, 64]
+    simulation.run()
+    assert measured(simulation.results())[:5].tolist() == measured(midway).tolist()
+
+
+def test_an_interrupted_run_has_no_last_figure_but_in_the_plane():
+    for dim in (2, 5):
+        engine = Engine(check(open_document(quiet({"kind": "menu", "dim": dim}, 3000))), 0, 101)
+        (row,) = engine.run(lambda engine, *_: engine.stop()).summary
+        whole = sim.run(quiet({"kind": "menu", "dim": dim}, 101)).summary["log10_cone_volume"][0]
+        assert (row["rounds"], row["log10_cone_volume"]) == (101, whole if dim == 2 else None)
+
+
+def test_an_oracle_that_fails_when_asked_again_is_blamed_for_its_own_round():
+    class Broken:
+        def argmax(self, c):
+            raise ValueError("no more")
+
+    watch, offers = ConeWatch(3, "estimate", False, Streams(), np.array([4])), sides(np.eye(3))
+    watch.add(Oracles([OnlyArgmax(offers[0][0]), Broken()], 3), np.eye(3)[:2])
+    with pytest.raises(sim.RunError, match=r"^round 2: the oracle failed.*no more"):
+        watch.add(Oracles([offers[2][0]] * 2, 3), np.eye(3)[[2, 2]])
+
+
 def test_screening_keeps_the_cuts_that_matter():
     ends = np.random.default_rng(0).standard_normal((4000, 12))
     chosen = ends * np.sign(ends[:, :1])
     watch = ConeWatch(12, "estimate", False, Streams(), np.array([4000]))
     watch.add(Segments(ends), chosen)
     watch.finish()
-    assert watch.latest.log10 == pytest.approx(sim.cone_volume(sides(chosen), 12, "sample"), abs=0.4)
+    assert watch.present.log10 == pytest.approx(sim.cone_volume(sides(chosen), 12, "sample"), abs=0.4)
 
 
 def test_a_long_run_takes_no_more_memory():
@@ -162,7 +231,7 @@ def test_a_long_run_takes_no_more_memory():
     tracemalloc.stop()
     watch.finish()
     assert held[-1] < held[9] + 200_000
-    assert -20 < watch.latest.log10 < -14  # About 3 log₁₀ T.
+    assert -20 < watch.present.log10 < -14  # About 3 log₁₀ T.
 
 
 def test_hit_and_run_is_uniform_in_a_simplex():

@@ -80,20 +80,20 @@ def cone(results: ResultsView) -> Plate:
     if rows.empty:
         raise NothingToDrawError("these results have no cone volumes")
     rows = rows[rows["learner"] == rows["learner"].iloc[0]]
-    ends = results.summary[results.summary["learner"] == rows["learner"].iloc[0]].set_index(history)
+    ends = results.summary[results.summary["learner"] == rows["learner"].iloc[0]]
     figure, (axes,) = style.panels(1, size=(5.2, 2.8))
+    measured: Look = {"color": GREY, "linewidth": 1, "marker": "."}
     cross: Look = {"color": "black", "marker": "x", "linestyle": "", "markersize": 6}
-    for _, (key, own) in zip(range(30), grouped(rows, history), strict=False):
-        axes.plot(own["round"], own["log10_cone_volume"], color=GREY, linewidth=1, alpha=0.7)
-        if pd.notna(emptied := ends.loc[key, "cone_empty_round"]):
-            axes.plot(emptied, own["log10_cone_volume"].iloc[-1], **cross)
+    for _, (_, own) in zip(range(30), grouped(rows, history), strict=False):
+        axes.plot(own["round"], own["log10_cone_volume"], alpha=0.7, **measured)
+    # An empty cone has no logarithm, so its round is marked on the axis.
+    emptied = ends["cone_empty_round"].iloc[:30].dropna()
+    axes.plot(emptied, 0 * emptied, transform=axes.get_xaxis_transform(), clip_on=False, **cross)
     axes.set(xlabel="round", ylabel=r"$\log_{10}$ cone volume")
-    style.logarithmic(axes, "x", [*rows["round"], *ends["cone_empty_round"].dropna()])
+    style.logarithmic(axes, "x", [*rows["round"], *emptied])
     kinds = literal(", ".join(ends["cone_kind"].dropna().unique()), 60)
-    others = {f"one history ({kinds})": {"color": GREY}}
-    style.add_legend(
-        figure, {}, others | ({"empty": cross} if ends["cone_empty_round"].notna().any() else {})
-    )
+    others = {f"one history ({kinds})": measured}
+    style.add_legend(figure, {}, others | ({"empty": cross} if len(emptied) else {}))
     return figure
 
 

@@ -59,7 +59,7 @@ class Frame:
         """The most telling first."""
         scene, best = self.scene, self.scene.ranking[0]
         panels: list[Panel] = [partial(self.curves, scene.lead)]
-        if np.isfinite(scene.curve(best, "log10_cone_volume")[1]).any():
+        if len(scene.volumes[0]):
             panels.append(self.cone)
         if scene.lead == "shortfall":
             panels += [partial(self.curves, "regret")] * bool(scene.mean(best, "suboptimality"))
@@ -148,8 +148,9 @@ class Frame:
             facts.append(("agent's Δ_T ", gap))
         if emptied := [row["cone_empty_round"] for row in rows if row["cone_empty_round"] is not None]:
             facts.append(("cone empty since round ", f"{min(emptied):,}"))
-        elif number(volume := self.scene.mean(best, "log10_cone_volume")):
-            facts.append(("cone volume ", f"10^{volume:.1f} ({rows[0]['cone_kind'].split()[0]})"))
+        elif len((volumes := self.scene.volumes)[0]):
+            at, kind = int(volumes[0][-1]), rows[0]["cone_kind"].split()[0]
+            facts.append(("cone volume ", f"10^{volumes[1][-1]:.1f} at round {at:,} ({kind})"))
         if hidden := rows[0]["hidden_directions"]:
             facts.append(("hidden directions ", f"{hidden:,}"))
         for name in CAVEATS:
@@ -180,8 +181,7 @@ class Frame:
         )
 
     def cone(self, canvas: Canvas) -> None:
-        series = [(*self.scene.curve(self.scene.ranking[0], "log10_cone_volume"), "")]
-        plots.chart(canvas.framed(("log10 cone volume", "bold")), series)
+        plots.chart(canvas.framed(("log10 cone volume", "bold")), [(*self.scene.volumes, "")])
 
     def means(self, canvas: Canvas) -> None:
         tally = self.tallies[self.run.point]

@@ -47,6 +47,12 @@ class Scene:
         return mean_curve([(part["round"], part[column]) for part in parts])
 
     @cached_property
+    def volumes(self) -> tuple[Vector, Vector]:
+        """The rounds at which the cone was measured, and its volume there."""
+        rounds, volumes = self.curve(self.ranking[0], "log10_cone_volume")
+        return rounds[np.isfinite(volumes)], volumes[np.isfinite(volumes)]
+
+    @cached_property
     def estimates(self) -> dict[str, Columns]:
         return {name: parts[0] for name, parts in _by_learner(self.record.estimates).items()}
 
