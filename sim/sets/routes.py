@@ -44,7 +44,7 @@ class Roads:
         self._use(usage)
         self._open(np.ones(len(self.links), np.bool_))
 
-    def using(self, usage: Matrix) -> "Roads":
+    def using(self, usage: Matrix | None) -> "Roads":
         roads = copy(self)
         roads._use(usage)
         return roads

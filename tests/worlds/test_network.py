@@ -92,7 +92,10 @@ def differences(world, graph, trips):
 
 @pytest.mark.parametrize("features", [[], ["a", "b", "twice_a", "climb"]])
 @pytest.mark.parametrize("kind", ["acyclic", "directed", "undirected"])
-def test_blind_spots_against_every_route(kind, features):
+@pytest.mark.parametrize("searched", [True, False])
+def test_blind_spots_against_every_route(kind, features, searched, monkeypatch):
+    if not searched:
+        monkeypatch.setattr("sim.data.roads.blind_spots.MOST_LINKS_SEARCHED", 0)
     for seed in range(12):
         rng = np.random.default_rng(seed)
         graph = nx.empty_graph(6, nx.MultiGraph if kind == "undirected" else nx.MultiDiGraph)
@@ -106,7 +109,35 @@ def test_blind_spots_against_every_route(kind, features):
         seen, blind = differences(world, graph, trips), world.blind_spots()
         np.testing.assert_allclose(blind.remove(seen), seen, atol=1e-7)
         hidden = world.dim - np.linalg.matrix_rank(seen, 1e-9)
-        assert blind.count == hidden if kind == "acyclic" else blind.count <= hidden
+        assert blind.count == hidden if searched or kind == "acyclic" else blind.count <= hidden
+
+
+def two_way(*streets):
+    return nx.MultiDiGraph(nx.Graph(streets))
+
+
+@pytest.mark.parametrize(
+    ("graph", "trips", "most_searched"),
+    [
+        (two_way(*nx.convert_node_labels_to_integers(nx.grid_2d_graph(4, 5)).edges), [(0, 19)], 1000),
+        (two_way(*nx.convert_node_labels_to_integers(nx.grid_2d_graph(4, 4)).edges), [(5, 6), (0, 3)], 1000),
+        # The shape alone shows a dead end, a bridge, and a node in the middle of a street.
+        (two_way(*nx.barbell_graph(4, 1).edges, (0, 9), (1, 10), (10, 2)), [*permutations(range(10), 2)], 0),
+    ],
+)
+def test_two_way_streets_hide_more_than_potentials(graph, trips, most_searched, monkeypatch):
+    monkeypatch.setattr("sim.data.roads.blind_spots.MOST_LINKS_SEARCHED", most_searched)
+    world = network(graph=graph, trips=trips)
+    seen = differences(world, graph, trips)
+    assert world.blind_spots().count == world.dim - np.linalg.matrix_rank(seen, 1e-9) >= len(graph)
+    np.testing.assert_allclose(world.blind_spots().remove(seen), seen, atol=1e-7)
+
+
+def test_a_link_that_never_opens_is_hidden():
+    world = {"graph": nx.MultiGraph(nx.complete_graph(5)), "closed": [[0, 1]]}
+    assert run(world, rounds=9).estimates["identifiable"].tolist() == [False] + [True] * 9
+    reopened = run(world, rounds=9, events=[{"at": 5, "set": {"reopen": [[0, 1]]}}])
+    assert reopened.summary["hidden_directions"][0] == 0
 
 
 @pytest.mark.parametrize("kind", ["grid", "planar"])

@@ -52,4 +52,4 @@ class Journeys(Recording):
         return 0.0 - self.amounts[rounds].toarray()
 
     def blind_spots(self) -> BlindSpots:
-        return self.streets.blind_spots(*self.trips.T)
+        return self.streets.blind_spots(self.trips)

@@ -9,13 +9,13 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-from scipy import sparse
 
 from sim.core import limits
 from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.errors import InputError, did_you_mean
 from sim.data.readers.files import LARGEST, read_once
 from sim.data.readers.networks import read_network, read_nodes
+from sim.data.roads.blind_spots import hidden_costs
 from sim.data.roads.generated import generate
 from sim.data.roads.keys import Generator, NetworkChanges, StreetKeys
 from sim.geometry.blind_spots import BlindSpots
@@ -162,60 +162,21 @@ class Streets:
             return {}
         return dict(zip(("x0", "y0", "x1", "y1"), points[self.roads.ends].reshape(-1, 4).T, strict=True))
 
-    def blind_spots(self, origins: Indices, destinations: Indices, usage: Matrix | None = None) -> BlindSpots:
-        """Links that no trip can use; and a toll into a node with an equal refund out of it.
-
-        Such a potential adds the same to every route of a trip, so no choice shows it. Any `usage` takes
-        the place of the links' own features.
-        """
+    def blind_spots(
+        self, ends: Indices, closed: Flags | None = None, usage: Matrix | None = None
+    ) -> BlindSpots:
+        """For the trips between `ends`. Any `usage` takes the place of the links' own features."""
         from scipy.linalg import null_space
 
-        usable, potentials = self._potentials(origins, destinations)
+        shut = self.impassable if closed is None else closed | self.impassable
+        by_link = BlindSpots(len(self.links), hidden_costs(self.roads, shut, ends))
         if usage is None and not self.features:
-            unused = sparse.eye_array(len(self.links), format="csr")[~usable]
-            return BlindSpots(len(self.links), sparse.vstack([potentials, unused]))
-        amounts = (self.roads.usage.toarray() if usage is None else usage).T * usable
-        telling = BlindSpots(len(self.links), potentials).remove(amounts)
+            return by_link
+        amounts = (self.roads.usage.toarray() if usage is None else usage).T * ~shut
+        telling = by_link.remove(amounts)
         gram = telling @ telling.T
         gram[np.abs(gram) < 1e-12 * (amounts**2).sum()] = 0
         return BlindSpots(len(amounts), null_space(gram, rcond=1e-10).T)
-
-    def _on_cycles(self) -> Flags:
-        """Any other two-way link is in all the routes of a trip, or in none."""
-        ends = self.roads.ends
-        bridges = set(map(frozenset, nx.bridges(nx.MultiGraph(ends[~self.impassable].tolist()))))
-        return np.array(
-            [tail != head and frozenset((tail, head)) not in bridges for tail, head in ends.tolist()]
-        )
-
-    def _potentials(self, origins: Indices, destinations: Indices) -> tuple[Flags, Any]:
-        from scipy.sparse import csgraph
-
-        count = len(self.roads.nodes)
-        if not self.graph.is_directed():
-            return ~self.impassable & self._on_cycles(), sparse.csr_array((0, len(self.links)))
-        # A node that routes may not cross is two nodes: one to leave from, and one to arrive at.
-        arrival = np.arange(count) + count * ~self.roads.crossable
-        tails, heads = self.roads.ends[:, 0], arrival[self.roads.ends[:, 1]]
-
-        def joined(links: Flags) -> Any:
-            return sparse.csr_array(
-                (np.ones(links.sum()), (tails[links], heads[links])), shape=(2 * count, 2 * count)
-            )
-
-        passable = joined(~self.impassable)
-        ahead = csgraph.dijkstra(passable, indices=np.unique(origins), min_only=True)
-        behind = csgraph.dijkstra(passable.T, indices=np.unique(arrival[destinations]), min_only=True)
-        usable = ~self.impassable & np.isfinite(ahead[tails] + behind[heads]) & (tails != heads)
-        (links,) = usable.nonzero()
-        incidence = sparse.csr_array(
-            (np.repeat([1.0, -1.0], len(links)), (np.append(heads[links], tails[links]), np.tile(links, 2))),
-            shape=(2 * count, len(self.links)),
-        )
-        _, grounded = np.unique(
-            csgraph.connected_components(joined(usable), directed=False)[1], return_index=True
-        )
-        return usable, incidence[np.setdiff1d(np.arange(2 * count), grounded)]
 
 
 def _two_way(links: list[tuple[Any, ...]]) -> list[tuple[int, int]]:

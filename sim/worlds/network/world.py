@@ -42,6 +42,7 @@ class Network(BlockWorld):
         self.trips = trips_of(keys.trips, streets) if keys.trips else None
         self.zones = streets.zones()
         self.closed = np.zeros(len(streets.links), np.bool_)
+        self._always_closed = ~self.closed
         self._own_trips: dict[str, TripTable] = {}
         self._places = {} if self.features else streets.places(keys.nodes)
         self._blind_spots: dict[bytes, BlindSpots] = {}
@@ -92,6 +93,7 @@ class Network(BlockWorld):
                 for link in map(self.streets.link_name, links):
                     self.record(name.casefold(), value, link)
                     news.append(f"{name} of {link} is {value:g}")
+        self._always_closed &= self.closed
         self.roads = self.streets.open_roads(self.closed | self.links.impassable)
         if self.links.varied.any():
             self._post_amounts()
@@ -135,12 +137,13 @@ class Network(BlockWorld):
     def blind_spots(self) -> BlindSpots:
         """An amount that has changed counts as a random one, which is tied to no other."""
         varied = self.links.varied
-        if (key := varied.tobytes()) not in self._blind_spots:
+        if (key := varied.tobytes() + self._always_closed.tobytes()) not in self._blind_spots:
             tables = dict.fromkeys([self.trips, *self._own_trips.values()])
             ends = [table.ends if table else self.zones[:, None].repeat(2, axis=1) for table in tables]
             amounts = None
             if varied.any():
                 amounts = np.where(varied, np.random.default_rng(0).random(varied.shape), self.amounts)
-            origins, destinations = np.concatenate(ends).T
-            self._blind_spots = {key: self.streets.blind_spots(origins, destinations, amounts)}
+            self._blind_spots = {
+                key: self.streets.blind_spots(np.concatenate(ends), self._always_closed, amounts)
+            }
         return self._blind_spots[key]
