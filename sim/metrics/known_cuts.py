@@ -6,7 +6,7 @@ from math import log
 
 import numpy as np
 
-from sim.core.arrays import Indices, Matrix, unit
+from sim.core.arrays import Flags, Indices, Matrix, unit
 from sim.geometry.cuts import Interior, fingerprints
 from sim.geometry.propagation import ConeFit
 from sim.geometry.sampler import sampled_log_share
@@ -29,6 +29,17 @@ class KnownCuts:
             self.cuts, self.rounds = np.eye(dim), np.zeros(dim, np.int64)
             self.fit, self.sites = ConeFit.of_orthant(dim)
 
+    @property
+    def is_empty(self) -> bool:
+        return self.empty_round is not None and self.empty_round in self.rounds
+
+    def rewind(self) -> None:
+        """Go back to the cone as it was before `empty_round`."""
+        assert self.empty_round is not None
+        self._keep(self.rounds < self.empty_round)
+        self.log_share = 0.0
+        self._refit()
+
     def add(self, cuts: Matrix, rounds: Indices) -> None:
         if len(cuts):
             self._new.append((unit(cuts), rounds))
@@ -50,10 +61,9 @@ class KnownCuts:
         if len(rows) == known:
             return
         self._refit()
-        if len(rows) > self.room and self.empty_round is None:
+        if len(rows) > self.room and not self.is_empty:
             distances = np.where(self.sites[:, 0] > 0, -np.inf, self.fit.distances(self.cuts))
-            kept = (distances <= np.partition(distances, self.room)[self.room]) | (self.rounds == 0)
-            self.cuts, self.rounds, self.sites = self.cuts[kept], self.rounds[kept], self.sites[kept]
+            self._keep((distances <= np.partition(distances, self.room)[self.room]) | (self.rounds == 0))
 
     def sample(self, rng: np.random.Generator) -> tuple[float, float]:
         """The log of the share that is left, by sampling, and its standard error."""
@@ -61,6 +71,9 @@ class KnownCuts:
             return 0.0, 0.0
         log_share, error = sampled_log_share(self.cuts, self.sites[:, 0] > 0, self.inside, rng)
         return min(log_share - self.log_start, 0.0), error
+
+    def _keep(self, rows: Flags) -> None:
+        self.cuts, self.rounds, self.sites = self.cuts[rows], self.rounds[rows], self.sites[rows]
 
     def _nearest_new(self) -> tuple[Matrix, Indices]:
         cuts, rounds = (np.concatenate(parts) for parts in zip(*self._new, strict=True))

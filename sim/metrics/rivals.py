@@ -17,8 +17,9 @@ from sim.sets.base import ActionSets, RoundError
 
 # How far from the fit's mean a probe lies, in standard deviations.
 SCREENING = 6.0  # A false alarm costs only a listing, so these reach far.
-SEPARATING = 1.5  # Just outside the cone, so that the cuts that they break pass near it.
-CENTRAL = 0.5  # Inside it, where the choice is best, but not twice in one place, which would list the same.
+# The next two are for a measurement's first pass, and for its others.
+SEPARATING = 3.0, 1.5  # Wide at first, since a round that no probe beats is let go; then just outside.
+CENTRAL = 0.0, 0.5  # Neighbours are listed where the choice is best, but not twice from one place.
 
 NEAR = 7.0  # A round with no cut within so many deviations is let go, since the cone only narrows.
 MOST_PASSES = 30
@@ -41,7 +42,7 @@ class Effort:
 
 
 @dataclass(frozen=True)
-class Choices:
+class Decisions:
     """Some rounds of a block, the actions chosen in them, and their numbers in the run."""
 
     sets: ActionSets
@@ -52,8 +53,8 @@ class Choices:
     def __len__(self) -> int:
         return len(self.rounds)
 
-    def __getitem__(self, rows: slice | Flags | Indices) -> "Choices":
-        return Choices(self.sets, self.rounds[rows], self.chosen[rows], self.numbers[rows])
+    def __getitem__(self, rows: slice | Flags | Indices) -> "Decisions":
+        return Decisions(self.sets, self.rounds[rows], self.chosen[rows], self.numbers[rows])
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -74,13 +75,13 @@ class Rivals:
         self.separated = False  # Whether any set could not list its facets.
         self._lists: bool | None = None  # Whether the first one could.
         self._screen: Matrix | None = None
-        self._held: list[Choices] = []
+        self._held: list[Decisions] = []
 
-    def take(self, choices: Choices) -> None:
+    def take(self, decisions: Decisions) -> None:
         if self._lists is None:
-            self._lists = choices.sets.facets(choices.rounds[:1], choices.chosen[:1]) is not None
-        if not (self._lists and self._list(self._screened(choices))):
-            self._held.append(choices)
+            self._lists = decisions.sets.facets(decisions.rounds[:1], decisions.chosen[:1]) is not None
+        if not (self._lists and self._list(self._screened(decisions))):
+            self._held.append(decisions)
             self.separated = True
 
     def complete(self) -> None:
@@ -88,55 +89,62 @@ class Rivals:
         known, self._screen, self._held = self.known, None, _joined(self._held)
         known.update()
         for turn in range(MOST_PASSES):
-            if not self._held or known.empty_round is not None:
+            if not self._held:
                 return
+            if known.is_empty:  # A cut that is still missing may have emptied it sooner.
+                known.rewind()
             before = known.log_share
-            self._ask(CENTRAL if turn else 0.0)
+            self._ask(CENTRAL[turn > 0], SEPARATING[turn > 0])
             known.update()
             self._let_go()
             # The 10 keeps a wide cone, whose log is near zero, from being asked for ever.
-            if turn and not before - known.log_share > self.effort.tolerance * (10 - known.log_share):
+            is_shrinking = before - known.log_share > self.effort.tolerance * (10 - known.log_share)
+            if turn and not (is_shrinking or known.is_empty):
                 return
 
-    def _ask(self, reach: float) -> None:
+    def _ask(self, central: float, separating: float) -> None:
         """The fewer the rounds, the more of the cone's facets each has, and the more it is asked."""
         dim = len(self.known.inside)
         share = ceil(dim / sum(map(len, self._held)))
-        probe = self._probes(1, reach)[:1]
+        probe = self._probes(1, central)[:1]
         for each in self._held:
             with each.blamed():
                 listed = each.sets.neighbours(each.rounds, each.chosen, probe, 6 * share)
                 if listed:
                     self.known.add(listed[0], each.numbers[listed[1]])
                 if not listed or self.effort.cross_check:
-                    self._separate(each, 2 * share - 1)
+                    self._separate(each, 2 * share - 1, separating)
 
-    def _separate(self, choices: Choices, pairs: int) -> None:
+    def _separate(self, decisions: Decisions, pairs: int, reach: float) -> None:
         """A probe that beats the choice is drawn back and put again, for a cut that passes nearer."""
-        asked = choices[np.arange(len(choices)).repeat(2 * pairs)]
-        probes = self._probes(len(choices) * pairs, SEPARATING)
+        asked = decisions[np.arange(len(decisions)).repeat(2 * pairs)]
+        probes = self._probes(len(decisions) * pairs, reach)
         steer = partial(draw_back, self._admissible(self.known.fit.mean))
         cuts, found = separate(asked.sets.solve, asked.rounds, asked.chosen, probes, 2, steer)
         self.known.add(cuts, asked.numbers[found])
 
     def _let_go(self) -> None:
-        near = self.known.rounds[self.known.fit.distances(self.known.cuts) < NEAR]
-        kept = (each[np.isin(each.numbers, near) | (each.numbers <= self.effort.kept)] for each in self._held)
+        known = self.known
+        if known.empty_round is None:
+            near, last = known.rounds[known.fit.distances(known.cuts) < NEAR], self.effort.kept
+        else:
+            near, last = known.rounds[:0], known.empty_round - 1
+        kept = (each[np.isin(each.numbers, near) | (each.numbers <= last)] for each in self._held)
         self._held = [each for each in kept if len(each)]
 
-    def _screened(self, choices: Choices) -> Choices:
+    def _screened(self, decisions: Decisions) -> Decisions:
         if self._screen is None:
             self._screen = self._probes(2, SCREENING)
-        if (telling := choices.numbers <= self.effort.listed).all():
-            return choices
-        with choices.blamed():
+        if (telling := decisions.numbers <= self.effort.listed).all():
+            return decisions
+        with decisions.blamed():
             for probe in self._screen[:, None]:
-                telling[separate(choices.sets.solve, choices.rounds, choices.chosen, probe)[1]] = True
-        return choices[telling]
+                telling[separate(decisions.sets.solve, decisions.rounds, decisions.chosen, probe)[1]] = True
+        return decisions[telling]
 
-    def _list(self, choices: Choices) -> bool:
+    def _list(self, decisions: Decisions) -> bool:
         start, size = 0, 1
-        while len(batch := choices[start : start + size]):  # One round may have thousands of facets.
+        while len(batch := decisions[start : start + size]):  # One round may have thousands of facets.
             if (listed := batch.sets.facets(batch.rounds, batch.chosen)) is None:
                 return False
             self.known.add(listed[0], batch.numbers[listed[1]])
@@ -153,13 +161,13 @@ class Rivals:
         return np.abs(objectives) if self.positive else objectives
 
 
-def _joined(held: list[Choices]) -> list[Choices]:
+def _joined(held: list[Decisions]) -> list[Decisions]:
     """As few blocks as can be, since each call has a cost, and trips from one origin share a search."""
-    kins: dict[Hashable, list[Choices]] = defaultdict(list)
+    kins: dict[Hashable, list[Decisions]] = defaultdict(list)
     for each in held:
         kins[each.sets.kin].append(each)
     return [
-        Choices(
+        Decisions(
             *parts[0].sets.joined([(each.sets, each.rounds) for each in parts]),
             np.concatenate([each.chosen for each in parts]),
             np.concatenate([each.numbers for each in parts]),

@@ -2,6 +2,7 @@ import tracemalloc
 from itertools import combinations, permutations, product
 from math import comb, factorial, log10, pi
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy.optimize import linprog
@@ -14,6 +15,7 @@ from sim.geometry.sampler import hit_and_run
 from sim.metrics.cone import ConeWatch
 from sim.scenario.load import check, open_document
 from sim.sets.base import Oracles
+from sim.sets.routes import Routes
 from sim.sets.segments import Segments
 
 SLACK = {"sample": (0.15, 0.02), "estimate": (0.5, 0.05)}
@@ -117,6 +119,22 @@ def test_the_round_that_empties_the_cone(dim, seed):
     assert np.isnan(watch.present.log10) and watch.arc is None
     volume = sim.cone_volume(sides(chosen), dim)
     assert (volume, volume.empty_round) == (-np.inf, fatal)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_round_that_empties_a_network_is_that_of_all_its_routes(seed):
+    rng, graph = np.random.default_rng(seed), nx.convert_node_labels_to_integers(nx.grid_2d_graph(3, 4))
+    trips, costs = rng.permuted(np.tile(range(12), (200, 1)), axis=1)[:, :2], rng.uniform(1, 2, 17)
+    routes = Routes(sim.Roads(graph), trips)
+    chosen = routes.solve(costs * np.exp(0.1 * rng.standard_normal((200, 17))), routes.rounds)
+    watch = ConeWatch(17, "estimate", True, Streams(), np.array([200]))
+    watch.add(routes, chosen)
+    watch.finish()
+    cuts = [np.eye(17)]
+    for trip, action in zip(trips[: watch.empty_round].tolist(), chosen, strict=False):
+        rivals = np.array([routes.roads.encode(path) for path in nx.all_simple_paths(graph, *trip)])
+        cuts.append((action - rivals)[(action != rivals).any(axis=1)])
+    assert has_interior(np.vstack(cuts[:-1])) and not has_interior(np.vstack(cuts))
 
 
 @pytest.mark.parametrize("dim", [2, 5])
