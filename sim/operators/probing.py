@@ -62,13 +62,19 @@ def information(answers: Matrix, draws: Matrix, errors: Vector) -> float:
             count += 1
     if count == 1:
         return 0.0
-    shares, by_noise = np.zeros(count), 0.0
+    shares, chances, by_noise = np.zeros(count), np.empty(count), 0.0
     for draw in range(len(draws)):
-        chances = np.exp(odds[:count, draw] - odds[:count, draw].max())
-        chances /= chances.sum()
-        shares += chances / len(draws)
-        by_noise += _entropy(chances) / len(draws)
-    return _entropy(shares) - by_noise
+        highest, total = 0.0, 0.0
+        for row in range(count):
+            highest = max(highest, odds[row, draw])
+        for row in range(count):
+            chances[row] = np.exp(odds[row, draw] - highest)
+            total += chances[row]
+        for row in range(count):
+            shares[row] += chances[row] / total / len(draws)
+            by_noise -= chances[row] / total * (odds[row, draw] - highest)
+        by_noise += np.log(total)
+    return -(shares * np.log(np.maximum(shares, 1e-300))).sum() - by_noise / len(draws)
 
 
 @kernel
@@ -81,8 +87,3 @@ def _log_odds(step: Vector, draws: Matrix, errors: Vector, odds: Vector) -> None
                 odds[draw] += step[i] * draws[draw, i]
     # A little smoothing ranks the questions that no draw happens to split.
     odds *= LOGIT_PER_PROBIT / np.sqrt(variance + 0.1 * odds.var() + 1e-300)
-
-
-@kernel
-def _entropy(chances: Vector) -> float:
-    return -(chances * np.log(np.maximum(chances, 1e-300))).sum()

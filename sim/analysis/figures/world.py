@@ -19,7 +19,7 @@ _SET = ("price", "toll")  # These hold until they are set again. The rest move b
 
 def outcomes(results: ResultsView) -> Plate:
     """What the runs came to: means, with 95% intervals over replications."""
-    names = outcome_names(results)[: style.MOST_PANELS]
+    names = [name for name in outcome_names(results) if results.outcomes[name].any()][: style.MOST_PANELS]
     if not names or not results.swept:
         raise NothingToDrawError("it compares the outcomes of a sweep, and there are none")
     shown = style.spread(len(results.study["points"]), MOST_POINTS)
@@ -53,6 +53,8 @@ def operators(results: ResultsView) -> Plate:
             bands = curve_bands(view.curves, view.summary, "angle")
             bands = bands[bands["learner"] == learner]
             style.band(panels[-1], bands["round"], bands, "angle", **looks[name])
+    for axes in panels[:-1]:
+        _look_past_the_start(axes)
     panels[-1].set(xlabel="round", ylabel=f"angle of {literal(learner)} (radians)")
     style.logarithmic(panels[-1], "y", np.concatenate([[], *(line.get_ydata() for line in panels[-1].lines)]))
     style.add_legend(figure, looks)
@@ -71,6 +73,14 @@ def _draw_total(axes: Axes, series: pd.DataFrame, quantity: str, look: Look) -> 
         pd.DataFrame({"time": times, "value": np.interp(times, run["time"], run["value"])}) for _, run in runs
     ]
     style.band(axes, times, intervals(pd.concat(read), ["time"], ["value"]), "value", **look)
+
+
+def _look_past_the_start(axes: Axes) -> None:
+    """Keep a peak in the first tenth, such as the first day's jam, from flattening all the rest."""
+    lines = [np.asarray(line.get_ydata(), float) for line in axes.lines]
+    later = np.concatenate([[], *(values[len(values) // 10 :] for values in lines)])
+    if len(later) and 0 < (span := np.ptp(later)) < (axes.get_ylim()[1] - later.max()):
+        axes.set_ylim(max(axes.get_ylim()[0], later.min() - span / 4), later.max() + span)
 
 
 def world(results: ResultsView, replication: int | None = None) -> Plate:

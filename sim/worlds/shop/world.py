@@ -5,7 +5,7 @@ import numpy as np
 
 from sim.core.arrays import Matrix, Vector, unit
 from sim.core.errors import InputError, did_you_mean
-from sim.core.kernels import dot
+from sim.core.kernels import dot, vector_kernel
 from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.prior import Prior, taste_prior
 from sim.sets.base import ActionSets
@@ -152,7 +152,7 @@ class Shop(BlockWorld):
 
     def action_sets(self, visit: Visit) -> Baskets:
         baskets = self.baskets(visit)
-        if self.stateless:
+        if self.stateless and not self.offered.all():
             self.offered |= baskets.affordable().any(axis=0)
         return baskets
 
@@ -179,20 +179,14 @@ class Shop(BlockWorld):
             self.offered |= (available > 0) & (sets.prices[index] <= sets.budgets[index])
 
     def chosen(self, action: Vector, time: float, agent: str) -> None:
-        units = action[: len(self.products)]
-        self._book(1, self._at_the_till, units, units)
-        self.inventory.take(units)
+        self.visits += 1
+        self.revenue += _ring_up(self._at_the_till[None], action[None], self.sold)
+        self.inventory.take(action[: len(self.products)])
 
     def tally(self, sets: ActionSets, chosen: Matrix) -> None:
         assert isinstance(sets, Baskets)
-        units = chosen[:, : len(self.products)]
-        self._book(len(sets), sets.prices.ravel(), units.ravel(), units.sum(axis=0))
-
-    def _book(self, visits: int, prices: Vector, units: Vector, by_product: Vector) -> None:
-        """Whole millionths add up exactly, in any order."""
-        self.visits += visits
-        self.revenue += dot(prices, units)
-        self.sold += by_product
+        self.visits += len(sets)
+        self.revenue += _ring_up(sets.prices, chosen, self.sold)
 
     def outcomes(self) -> dict[str, float]:
         outcomes = {"revenue": self.revenue / MILLION}
@@ -227,3 +221,14 @@ class Shop(BlockWorld):
         # At fixed prices, what is spent follows from what is bought.
         spending = np.append(self.offered * self.prices / self.money_unit, 1)
         return BlindSpots.along(np.append(~self.offered, False), also=spending)
+
+
+@vector_kernel
+def _ring_up(prices: Matrix, baskets: Matrix, sold: Vector) -> float:
+    """Count the units as `sold`, and return the takings. Whole millionths add up exactly, in any order."""
+    takings = 0.0
+    for visit in range(len(prices)):
+        for product in range(len(sold)):
+            takings += prices[visit, product] * baskets[visit, product]
+            sold[product] += baskets[visit, product]
+    return takings
