@@ -118,7 +118,7 @@ def draw(runs, least):
             days = results.world.query("quantity == 'travel_time'").groupby("time")["value"].mean()
             axes.plot(days / 1e6, color=colour, label=label)
         axes.axhline(least / 1e6, color="black", linestyle=":", linewidth=1, label="system optimum")
-        axes.set(xlabel="day", ylabel="total travel time (millions)", xlim=(0, 200), ylim=(7.15, 7.8))
+        axes.set(xlabel="day", ylabel="total travel time (millions)", xlim=(0, 200), ylim=(7.15, 7.7))
         axes.legend()
     (Path(__file__).parents[1] / "docs/images/tolling.png").write_bytes(figure.rendered("png", dpi=130))
 

@@ -3,7 +3,7 @@ description: Learn what drivers would pay to save time, and set the tolls that c
 until: 200
 
 world:
-  kind: network                        # A generated grid, with some arbitrary tolls, unless there is a `file`.
+  kind: network                        # A generated grid, unless there is a `file`.
   congestion: bpr
   # file: SiouxFalls_net.tntp
   # trips: SiouxFalls_trips.tntp
@@ -14,4 +14,4 @@ agents:
     arrivals: {rate: 20}               # The trips that are seen each day.
 
 learners: [bayes]
-operator: {kind: tolling, uses: bayes, every: 5}   # With `uses: truth` it is told; with null, there is none.
+operator: {kind: tolling, uses: bayes, every: 1}   # With `uses: truth` it is told; with null, there is none.

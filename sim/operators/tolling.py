@@ -25,7 +25,7 @@ class Tolling(Operator):
     """
 
     class Params(Operator.Params):
-        every: Annotated[float, Field(ge=1e-6, le=1e12)] = 5
+        every: Annotated[float, Field(ge=1e-6, le=1e12)] = 1
         """The days from one setting of the tolls to the next."""
 
     world: Network
@@ -58,8 +58,8 @@ class Tolling(Operator):
         network, delay = self.world, self.world.links.delay
         tables, nothing = dict.fromkeys(map(network.trips_of, self.beliefs)), np.zeros(len(network.closed))
         crowd: dict[Hashable, Drivers] = {table: Drivers(table, 1.0, nothing) for table in tables if table}
-        for step in range(PLAN_STEPS):
+        for _ in range(PLAN_STEPS):
             self.plan.advance(network.roads, delay.social(), crowd)
-            if step and self.plan.gap < PLAN_GAP:
+            if self.plan.gap < PLAN_GAP:
                 break
-        return delay.social().times(self.plan.flows) - delay.times(self.plan.flows)
+        return delay.delays_to_others(self.plan.flows)

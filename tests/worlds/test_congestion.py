@@ -131,6 +131,12 @@ def test_closures_divert_drivers_and_strand_those_with_no_way():
     assert commute(braess(), events=events[:2], until=35).outcomes["unserved_trips"].item() == 6
 
 
+def test_groups_with_their_own_trips_add_to_the_traffic():
+    agents = [{"count": 3}, {"count": 2, "trips": [[3, 2, 4]]}]
+    flows = series(commute(braess(), agents=agents, until=5), "flow").iloc[-1]
+    assert flows["3->2"] + flows["4->2"] == pytest.approx(10)
+
+
 def test_results_depend_neither_on_stepping_nor_on_jobs():
     agents = [{"count": 2, "arrivals": {"kind": "poisson", "rate": 6}, "drift": {"step": 0.02}}]
     keys = {"world": {"kind": "network", "congestion": "bpr"}, "until": 12, "agents": agents}

@@ -54,6 +54,8 @@ class Network(BlockWorld):
     def _congest(self) -> None:
         """A feature that is zero everywhere, as tolls mostly are at first, takes the unit of time."""
         self.links.read_for_congestion(self.params.cost)
+        if self.params.file is None and self.params.graph is None:
+            self.links.values[TOLL][:] = 0  # A generator's arbitrary tolls would make any others look good.
         self.commute = Commute(self.links)
         self.trips = self.trips or self.commute.usual_trips()
         means = self.links.amounts(self.links.delay.free_flow_time).mean(axis=0)
