@@ -18,7 +18,7 @@ from sim.core.streams import Streams
 from sim.geometry.arcs import HAIR, Arc, narrowed, whole_arc
 from sim.geometry.domains import AnyDomain, Domain
 from sim.metrics.known_cuts import KnownCuts
-from sim.metrics.rivals import Decisions, Effort, Rivals
+from sim.metrics.rivals import Effort, Episode, Rivals
 from sim.sets.base import ActionSet, ActionSets, Oracle, as_action_set
 
 NUMBERS_EACH = 2**19  # The most that one watch holds in cuts, and again in rounds to ask again.
@@ -95,11 +95,11 @@ class ConeWatch:
     def take(self, sets: ActionSets, rounds: Indices, chosen: Matrix) -> None:
         """Take some rounds of a block, which end no later than the next measurement."""
         first, self.rounds = self.rounds + 1, self.rounds + len(rounds)
-        decisions = Decisions(sets, rounds, chosen, np.arange(first, self.rounds + 1))
+        episode = Episode(sets, rounds, chosen, np.arange(first, self.rounds + 1))
         if self._rivals:
-            self._rivals.take(decisions)
+            self._rivals.take(episode)
         elif self.arc:
-            with decisions.blamed():
+            with episode.blamed():
                 self.arc, fatal = narrowed(self.arc, sets, rounds, chosen, self.positive, HAIR)
             if fatal is not None:
                 self._close(first + fatal)

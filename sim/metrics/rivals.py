@@ -42,7 +42,7 @@ class Effort:
 
 
 @dataclass(frozen=True)
-class Decisions:
+class Episode:
     """Some rounds of a block, the actions chosen in them, and their numbers in the run."""
 
     sets: ActionSets
@@ -53,8 +53,8 @@ class Decisions:
     def __len__(self) -> int:
         return len(self.rounds)
 
-    def __getitem__(self, rows: slice | Flags | Indices) -> "Decisions":
-        return Decisions(self.sets, self.rounds[rows], self.chosen[rows], self.numbers[rows])
+    def __getitem__(self, rows: slice | Flags | Indices) -> "Episode":
+        return Episode(self.sets, self.rounds[rows], self.chosen[rows], self.numbers[rows])
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -75,13 +75,13 @@ class Rivals:
         self.separated = False  # Whether any set could not list its facets.
         self._lists: bool | None = None  # Whether the first one could.
         self._screen: Matrix | None = None
-        self._held: list[Decisions] = []
+        self._held: list[Episode] = []
 
-    def take(self, decisions: Decisions) -> None:
+    def take(self, episode: Episode) -> None:
         if self._lists is None:
-            self._lists = decisions.sets.facets(decisions.rounds[:1], decisions.chosen[:1]) is not None
-        if not (self._lists and self._list(self._screened(decisions))):
-            self._held.append(decisions)
+            self._lists = episode.sets.facets(episode.rounds[:1], episode.chosen[:1]) is not None
+        if not (self._lists and self._list(self._screened(episode))):
+            self._held.append(episode)
             self.separated = True
 
     def complete(self) -> None:
@@ -115,10 +115,10 @@ class Rivals:
                 if not listed or self.effort.cross_check:
                     self._separate(each, 2 * share - 1, separating)
 
-    def _separate(self, decisions: Decisions, pairs: int, reach: float) -> None:
+    def _separate(self, episode: Episode, pairs: int, reach: float) -> None:
         """A probe that beats the choice is drawn back and put again, for a cut that passes nearer."""
-        asked = decisions[np.arange(len(decisions)).repeat(2 * pairs)]
-        probes = self._probes(len(decisions) * pairs, reach)
+        asked = episode[np.arange(len(episode)).repeat(2 * pairs)]
+        probes = self._probes(len(episode) * pairs, reach)
         steer = partial(draw_back, self._admissible(self.known.fit.mean))
         cuts, found = separate(asked.sets.solve, asked.rounds, asked.chosen, probes, 2, steer)
         self.known.add(cuts, asked.numbers[found])
@@ -132,19 +132,19 @@ class Rivals:
         kept = (each[np.isin(each.numbers, near) | (each.numbers <= last)] for each in self._held)
         self._held = [each for each in kept if len(each)]
 
-    def _screened(self, decisions: Decisions) -> Decisions:
+    def _screened(self, episode: Episode) -> Episode:
         if self._screen is None:
             self._screen = self._probes(2, SCREENING)
-        if (telling := decisions.numbers <= self.effort.listed).all():
-            return decisions
-        with decisions.blamed():
+        if (telling := episode.numbers <= self.effort.listed).all():
+            return episode
+        with episode.blamed():
             for probe in self._screen[:, None]:
-                telling[separate(decisions.sets.solve, decisions.rounds, decisions.chosen, probe)[1]] = True
-        return decisions[telling]
+                telling[separate(episode.sets.solve, episode.rounds, episode.chosen, probe)[1]] = True
+        return episode[telling]
 
-    def _list(self, decisions: Decisions) -> bool:
+    def _list(self, episode: Episode) -> bool:
         start, size = 0, 1
-        while len(batch := decisions[start : start + size]):  # One round may have thousands of facets.
+        while len(batch := episode[start : start + size]):  # One round may have thousands of facets.
             if (listed := batch.sets.facets(batch.rounds, batch.chosen)) is None:
                 return False
             self.known.add(listed[0], batch.numbers[listed[1]])
@@ -161,13 +161,13 @@ class Rivals:
         return np.abs(objectives) if self.positive else objectives
 
 
-def _joined(held: list[Decisions]) -> list[Decisions]:
+def _joined(held: list[Episode]) -> list[Episode]:
     """As few blocks as can be, since each call has a cost, and trips from one origin share a search."""
-    kins: dict[Hashable, list[Decisions]] = defaultdict(list)
+    kins: dict[Hashable, list[Episode]] = defaultdict(list)
     for each in held:
         kins[each.sets.kin].append(each)
     return [
-        Decisions(
+        Episode(
             *parts[0].sets.joined([(each.sets, each.rounds) for each in parts]),
             np.concatenate([each.chosen for each in parts]),
             np.concatenate([each.numbers for each in parts]),
