@@ -70,7 +70,8 @@ class ConeWatch:
         self._rivals: Rivals | None = None
         if dim != 2:
             thorough = unbounded or method == "sample"
-            known = KnownCuts(dim, positive, rows if thorough else min(rows, 500 + 12 * dim))
+            enough = max(500, 11 * dim)  # More cuts than this change the figure by about 1% or less.
+            known = KnownCuts(dim, positive, rows if thorough else min(rows, enough))
             effort = Effort.thorough(rows) if thorough else Effort.quick(dim)
             self._rivals = Rivals(known, positive, streams["probes"], effort)
         self._due = self._next_due()

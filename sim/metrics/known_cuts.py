@@ -6,7 +6,7 @@ from math import log
 
 import numpy as np
 
-from sim.core.arrays import Flags, Indices, Matrix, unit
+from sim.core.arrays import Flags, Indices, Matrix, Vector, unit
 from sim.geometry.cuts import Interior, fingerprints
 from sim.geometry.propagation import ConeFit
 from sim.geometry.sampler import sampled_log_share
@@ -63,7 +63,7 @@ class KnownCuts:
         self._refit()
         if len(rows) > self.room and not self.is_empty:
             distances = np.where(self.sites[:, 0] > 0, -np.inf, self.fit.distances(self.cuts))
-            self._keep((distances <= np.partition(distances, self.room)[self.room]) | (self.rounds == 0))
+            self._keep(self._least(distances) | (self.rounds == 0))
 
     def sample(self, rng: np.random.Generator) -> tuple[float, float]:
         """The log of the share that is left, by sampling, and its standard error."""
@@ -80,10 +80,12 @@ class KnownCuts:
         rows, rounds = _distinct(cuts, rounds)
         cuts = cuts[rows]
         if len(rows) > self.room:
-            distances = self.fit.distances(cuts)
-            rows = np.sort(distances.argsort(kind="stable")[: self.room])
-            return cuts[rows], rounds[rows]
+            near = self._least(self.fit.distances(cuts))
+            return cuts[near], rounds[near]
         return cuts, rounds
+
+    def _least(self, distances: Vector) -> Flags:
+        return distances <= np.partition(distances, self.room)[self.room]
 
     def _refit(self) -> None:
         fit, sites = replace(self.fit), self.sites.copy()
