@@ -1,6 +1,7 @@
 """The textbook estimators that `sim.fit` is measured against."""
 
 import numpy as np
+from numba import njit
 from scipy.optimize import minimize
 
 
@@ -35,16 +36,20 @@ def augmented_suboptimality(sets, chosen, kappa):
     Its dual is solved by the block-coordinate Frank–Wolfe method, with exact line searches.
     """
     leads = [taken - points for taken, points in zip(chosen, sets, strict=True)]
-    margins, count = [np.linalg.norm(each, axis=1) for each in leads], len(sets)
-    parts, gains, costs = np.zeros((count, sets[0].shape[1])), np.zeros(count), np.zeros(sets[0].shape[1])
-    rng = np.random.default_rng(0)
-    for index in rng.integers(count, size=600 * count):
-        worst = (leads[index] @ costs + margins[index]).argmax()
-        move, gain = (
-            -leads[index][worst] / (kappa * count) - parts[index],
-            margins[index][worst] / count - gains[index],
-        )
-        step = min(1, max(0, (gain - kappa * move @ costs) / (kappa * move @ move + 1e-300)))
+    starts, stacked = np.cumsum([0, *map(len, leads)]), np.vstack(leads)
+    turns = np.random.default_rng(0).integers(len(sets), size=1500 * len(sets))
+    return _frank_wolfe(stacked, np.linalg.norm(stacked, axis=1), starts, turns, kappa)
+
+
+@njit
+def _frank_wolfe(leads, margins, starts, turns, kappa):
+    count, dim = len(starts) - 1, leads.shape[1]
+    parts, gains, costs = np.zeros((count, dim)), np.zeros(count), np.zeros(dim)
+    for index in turns:
+        first, last = starts[index], starts[index + 1]
+        worst = first + (leads[first:last] @ costs + margins[first:last]).argmax()
+        move, gain = -leads[worst] / (kappa * count) - parts[index], margins[worst] / count - gains[index]
+        step = min(1.0, max(0.0, (gain - kappa * move @ costs) / (kappa * move @ move + 1e-300)))
         parts[index] += step * move
         gains[index] += step * gain
         costs += step * move

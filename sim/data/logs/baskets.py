@@ -63,10 +63,15 @@ class Shelves:
         dense[owners, self.products[rows]] = values[rows]
         return dense
 
-    def sets(self, rounds: Indices) -> ActionSets:
+    def sets(self, rounds: Indices, budgets: Vector | None = None) -> ActionSets:
+        budgets = self.budgets[rounds] if budgets is None else budgets
         available = self.spread_out(self.available, rounds).astype(np.int64)
-        packs = Baskets(self.spread_out(self.prices, rounds), self.budgets[rounds], available)
+        packs = Baskets(self.spread_out(self.prices, rounds), budgets, available)
         return packs if (self.sizes == 1).all() else Weighed(packs, self.spread_out(self.sizes, rounds, 1.0))
+
+    def costs(self, actions: Matrix, rounds: Indices) -> Vector:
+        packs = np.rint(actions / self.spread_out(self.sizes, rounds, 1.0))
+        return (packs * self.spread_out(self.prices, rounds)).sum(axis=1)
 
     def affordable(self) -> Flags:
         """The products that some visit could have bought."""

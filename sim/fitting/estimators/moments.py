@@ -5,85 +5,16 @@ two levels of error are those with which simulated choices look like the real on
 and in how far they stray from the choice that a pilot estimate would make.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from sim.core.arrays import Indices, Matrix, Sparse, Vector
+from sim.core.arrays import Indices, Matrix, Vector
 from sim.fitting.estimate import Estimate, Noise
+from sim.fitting.estimators.elements import Elements
 from sim.fitting.estimators.inference import Sampling, draws_around, power
-from sim.sets.base import ActionSets
 
-SIMULATED = 6000  # Choices at each trial, though never under two for each real one.
-BLOCK = 2**19  # Numbers at a time.
 REACH = 0.5  # Of the trial steps that give the slopes, in units of the choosers' own error.
 LEVEL = 0.2  # Of the errors, at first.
-
-
-@dataclass(frozen=True)
-class Elements:
-    """Sets whose actions are amounts of links or products, each worth the weighted sum of its features."""
-
-    sets: ActionSets
-    chosen: Sparse
-    features: (
-        Matrix | None
-    )  # A row for each element or, stacked, for each round's. None if it has its own weight.
-    order: Indices  # The elements and the rounds, by what the log says of them.
-    rounds: Indices  # So neither names nor rows decide which random numbers they meet.
-
-    def totals(self, actions: Matrix, rounds: Indices) -> Matrix:
-        if self.features is None:
-            return actions
-        return (
-            actions @ self.features
-            if self.features.ndim == 2
-            else np.einsum("re,ref->rf", actions, self.features[rounds])
-        )
-
-    def values(self, weights: Matrix, rounds: Indices) -> Matrix:
-        """Of each element, for a row of weights for each round."""
-        if self.features is None:
-            return weights.clip(min=0)
-        values = (
-            weights @ self.features.T
-            if self.features.ndim == 2
-            else np.einsum("rf,ref->re", weights, self.features[rounds])
-        )
-        return values.clip(min=0)
-
-    def best(self, weights: Vector, rounds: Indices) -> Matrix:
-        return self.sets.solve(self.values(np.tile(weights, (len(rounds), 1)), rounds), rounds)
-
-    def blocks(self) -> Iterator[Indices]:
-        return iter(np.array_split(self.rounds, 1 + len(self.rounds) * self.sets.dim // BLOCK))
-
-    def errors(self, count: int, dim: int, rng: np.random.Generator) -> tuple[np.ndarray, Matrix]:
-        """Standard normals: for each element, and for each weight."""
-        own = np.empty((count, self.sets.dim), np.float32)
-        own[:, self.order] = rng.standard_normal(own.shape, np.float32)
-        return own, rng.standard_normal((count, dim)) * (self.features is not None)
-
-    def act(self, parameters: Matrix, errors: tuple[Matrix, Matrix], rounds: Indices) -> Matrix:
-        """A row of `parameters` has the weights, and then the levels of error on elements and on weights."""
-        weights = parameters[:, :-2] * np.exp(parameters[:, -1:] * errors[1])
-        factors = np.exp(parameters[:, -2:-1].astype(np.float32) * errors[0])
-        return self.sets.solve(self.values(weights, rounds) * factors, rounds)
-
-    def simulate(self, estimate: Estimate, weights: Vector, draws: int) -> Iterator[tuple[Indices, Matrix]]:
-        """Choices for blocks of rounds, `draws` times over, with the same random numbers at each call."""
-        rng, deviations = np.random.default_rng(0), estimate.noise.weights
-        level = 0.0 if deviations is None else np.linalg.norm(deviations) / np.linalg.norm(estimate.weights)
-        parameters = np.append(weights, [estimate.noise.option, level])
-        for rounds in self.blocks():
-            for _ in range(draws):
-                errors = self.errors(len(rounds), len(weights), rng)
-                yield rounds, self.act(np.tile(parameters, (len(rounds), 1)), errors, rounds)
-
-    @property
-    def draws(self) -> int:
-        return int(np.clip(SIMULATED // len(self.rounds), 2, 64))
 
 
 def _statistics(elements: Elements, actions: Matrix, pilot: Matrix, rounds: Indices) -> Matrix:
@@ -101,27 +32,19 @@ def _trial(
     simulations give all the slopes, however many they are.
     """
     rng, size, draws = np.random.default_rng(seed), len(parameters), elements.draws
-    gaps, slopes, squares = (
-        np.zeros((len(elements.rounds), size + 1)),
-        np.zeros((size + 1, size)),
-        np.zeros(size + 1),
-    )
+    gaps = np.zeros((len(elements.rounds), size + 1))
+    slopes, squares = np.zeros((size + 1, size)), np.zeros(size + 1)
     # The weights that are the elements' own take their turn in the elements' order.
-    turns = (
-        np.argsort([*elements.order, size - 2, size - 1]) if elements.features is None else np.arange(size)
-    )
+    turns = np.argsort([*elements.order, size - 2, size - 1] if elements.features is None else range(size))
     for rounds in elements.blocks():
-        pilot, shares = elements.best(parameters[:-2], rounds), sampling.weights[rounds, None] / draws
-        observed = _statistics(elements, elements.chosen[rounds].toarray(), pilot, rounds)
+        pilot, shares = elements.pilot(parameters[:-2], rounds), sampling.weights[rounds, None] / draws
+        chosen = elements.chosen[rounds].toarray()
+        observed = _statistics(elements, chosen, pilot(chosen), rounds)
         for _ in range(draws):
-            errors, signs = (
-                elements.errors(len(rounds), size - 2, rng),
-                rng.choice([-1, 1], (len(rounds), size))[:, turns],
-            )
-            here, there = (
-                _statistics(elements, elements.act(parameters + move * steps, errors, rounds), pilot, rounds)
-                for move in (0 * signs, signs)
-            )
+            luck, signs = elements.luck(len(rounds), size - 2, rng), rng.choice([-1, 1], (len(rounds), size))
+            signs = signs[:, turns]
+            actions = (elements.act(parameters + move * steps, luck, rounds) for move in (0 * signs, signs))
+            here, there = (_statistics(elements, each, pilot(each), rounds) for each in actions)
             gaps[rounds] += (observed - here) / draws
             slopes += ((there - here) * shares).T @ signs / steps
             squares += ((observed - here) ** 2 * shares).sum(axis=0)

@@ -4,6 +4,8 @@ A choice's chance is that of an orthant of the normal distribution. Expectation 
 gradient and without simulation, also where the error on the options vanishes and the covariance is singular.
 """
 
+from collections.abc import Iterator
+from functools import partial
 from math import erfc
 
 import numpy as np
@@ -11,47 +13,120 @@ from scipy.linalg import block_diag
 from scipy.special import expit
 
 from sim.core.arrays import Indices, Matrix, Vector, unit
-from sim.core.kernels import inlined, kernel
+from sim.core.kernels import dot, inlined, kernel
 from sim.fitting.estimate import Estimate, Noise
 from sim.fitting.estimators.comparisons import Comparisons
-from sim.fitting.estimators.inference import maximize, with_lapses
-from sim.fitting.estimators.logit import LAPSE_PRIOR
+from sim.fitting.estimators.inference import Sampling, maximize, with_lapses
+from sim.fitting.estimators.logit import LAPSE_PRIOR, softmax
 
 GUMBEL = np.pi / np.sqrt(6)  # The deviation of a logit's error.
+SIMULATIONS = 200
 SETTLED = 5.0  # A rival that trails by so many deviations takes no chance from the choice.
 
 
-def fit_probit(comparisons: Comparisons, pilot: Vector, kinship: float = 1.0) -> Estimate:
-    """From a logit's weights. `kinship` is how far the weights' errors may differ, in natural logarithms."""
-    dim, direction, level = comparisons.dim, unit(pilot), np.log(GUMBEL / max(np.linalg.norm(pilot), 0.01))
+def fit_probit(
+    comparisons: Comparisons, pilot: Vector, kinship: float = 1.0, complete: bool = True
+) -> Estimate:
+    """From a logit's weights. `kinship` is how far the weights' errors may differ, in natural logarithms.
 
-    def likelihood(parameters: Vector) -> tuple[Vector, Matrix]:
-        weights, deviations = parameters[:dim], np.exp(parameters[dim:-1].clip(-12, 12))
-        logs, scores = orthants(
-            comparisons.leads, comparisons.starts, weights, deviations[:-1], deviations[-1]
-        )
-        return with_lapses(logs, scores, comparisons.sizes, parameters[-1])
+    The parameters are the weights, the logarithms of their errors and of the options', and the log odds of a
+    lapse. If the rivals are `complete`, the approximation's bias is measured and taken out.
+    """
+    dim, sampling = comparisons.dim, comparisons.sampling
+    mean, precision = _prior(pilot, kinship)
+    found = maximize(partial(_likelihood, comparisons), sampling, mean, mean, precision)
+    merit = sampling.efficiency * found.log_likelihood - dim - 1
+    if complete and comparisons.sizes.max() > 4:  # It counts rivals that are alike twice over.
+        bias = _expected_scores(comparisons, found.parameters)
 
-    # The parameters are the weights, the logarithms of their errors and of the options', and the log odds of
-    # a lapse. Choices do not show their common scale, so the prior holds the weights' length.
-    mean = np.concatenate(
-        [direction, np.full(dim, level - np.log(2 * dim) / 2), [level - 0.5, LAPSE_PRIOR[0]]]
-    )
-    precision = block_diag(
-        np.eye(dim) + 1e6 * np.outer(direction, direction),
-        np.linalg.inv(kinship**2 * np.eye(dim) + 4),
-        0.25,
-        LAPSE_PRIOR[1],
-    )
-    found = maximize(likelihood, comparisons.sampling, mean, mean, precision)
+        def unbiased(parameters: Vector) -> tuple[Vector, Matrix]:
+            logs, scores = _likelihood(comparisons, parameters)
+            return logs - bias @ parameters, scores - bias
+
+        found = maximize(unbiased, sampling, found.parameters, mean, precision)
     errors, drawn = np.exp(found.parameters[dim:-1]), found.draws[:, dim:-1] - found.parameters[dim:-1]
     # More noise acts as smaller weights do, which lets the draws carry the doubt about its level.
     louder = np.exp((drawn @ errors**2 / (errors @ errors)).clip(-3, 3))
     noise = Noise(float(errors[-1]), float(expit(found.parameters[-1])), errors[:-1])
-    merit = comparisons.sampling.efficiency * found.log_likelihood - dim - 1
     return Estimate(
         "weights", found.parameters[:dim], found.draws[:, :dim] / louder[:, None], noise, merit=merit
     )
+
+
+def _prior(pilot: Vector, kinship: float) -> tuple[Vector, Matrix]:
+    """Its mean and precision. Choices do not show the parameters' common scale, so it holds their length."""
+    dim, direction, level = len(pilot), unit(pilot), np.log(GUMBEL / max(np.linalg.norm(pilot), 0.01))
+    mean = np.concatenate(
+        [direction, np.full(dim, level - np.log(2 * dim) / 2), [level - 0.5, LAPSE_PRIOR[0]]]
+    )
+    of_weights = np.eye(dim) + 1e6 * np.outer(direction, direction)
+    return mean, block_diag(of_weights, np.linalg.inv(kinship**2 * np.eye(dim) + 4), 0.25, LAPSE_PRIOR[1])
+
+
+def _likelihood(comparisons: Comparisons, parameters: Vector) -> tuple[Vector, Matrix]:
+    weights, errors = parameters[: comparisons.dim], np.exp(parameters[comparisons.dim : -1].clip(-12, 12))
+    logs, scores = orthants(comparisons.leads, comparisons.starts, weights, errors[:-1], errors[-1])
+    return with_lapses(logs, scores, comparisons.sizes, parameters[-1])
+
+
+def _expected_scores(comparisons: Comparisons, parameters: Vector) -> Matrix:
+    """Of each situation's weights and their errors, over simulated choices. An exact likelihood's would be zero."""
+    dim, starts = comparisons.dim, comparisons.starts + np.arange(comparisons.count + 1)
+    options = np.insert(-comparisons.leads, comparisons.starts[:-1], 0, axis=0)
+    marks = np.add.reduceat(np.tanh(options @ np.sqrt(np.arange(dim) + np.pi)), starts[:-1]).astype(
+        np.float32
+    )
+    errors, lapse, rng = np.exp(parameters[dim:-1]), expit(parameters[-1]), np.random.default_rng(0)
+    chances = _simulated(options, starts, np.argsort(marks), parameters[:dim], errors, rng)
+    chances = (1 - lapse) * chances + lapse / comparisons.sizes.repeat(comparisons.sizes)
+    expected = np.zeros((comparisons.count, len(parameters)))
+    for situations, rows, each in _each_as_chosen(options, starts):
+        expected[situations, :-2] += chances[rows, None] * _likelihood(each, parameters)[1][:, :-2]
+    return expected
+
+
+def _each_as_chosen(options: Matrix, starts: Indices) -> Iterator[tuple[Indices, Indices, Comparisons]]:
+    """The first options, then the second ones, and so on: their situations, their rows, and their leads."""
+    sizes = np.diff(starts)
+    for place in range(sizes.max()):
+        (situations,) = (is_there := sizes > place).nonzero()
+        own = np.append(0, sizes[situations].cumsum())
+        sampling = Sampling(np.ones(len(situations)))
+        each = Comparisons.among(options[is_there.repeat(sizes)], own, own[:-1] + place, sampling)
+        yield situations, starts[situations] + place, each
+
+
+def probit_chances(
+    options: Matrix, starts: Indices, weights: Vector, deviations: Vector, option: float
+) -> Vector:
+    logs = np.empty(len(options))
+    for _, rows, each in _each_as_chosen(options, starts):
+        logs[rows] = orthants(each.leads, each.starts, weights, deviations, option)[0]
+    return softmax(logs, starts)
+
+
+@kernel
+def _simulated(
+    options: Matrix,
+    starts: Indices,
+    order: Indices,
+    weights: Vector,
+    errors: Vector,
+    rng: np.random.Generator,
+) -> Vector:
+    """The share of simulated choices that take each option."""
+    chances, drawn = np.zeros(len(options)), np.empty(len(weights))
+    for t in order:
+        for _ in range(SIMULATIONS):
+            for i in range(len(weights)):
+                drawn[i] = weights[i] + errors[i] * rng.standard_normal()
+            best, top = starts[t], -np.inf
+            for row in range(starts[t], starts[t + 1]):
+                utility = dot(options[row], drawn) + errors[-1] * rng.standard_normal()
+                if utility > top:
+                    best, top = row, utility
+            chances[best] += 1 / SIMULATIONS
+    return chances
 
 
 @kernel

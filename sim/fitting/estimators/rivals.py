@@ -85,7 +85,7 @@ def fit_erring(rivals: OracleRivals, sampling: Sampling, rng: np.random.Generato
     assert weights is not None
     for _ in range(PASSES):
         comparisons = rivals.comparisons(weights, sampling)
-        estimate = fit_probit(comparisons, newton(comparisons)[0], KINSHIP)
+        estimate = fit_probit(comparisons, newton(comparisons)[0], KINSHIP, complete=False)
         weights, option, deviations = estimate.weights, estimate.noise.option, estimate.noise.weights
         assert deviations is not None
         slopes = orthants(comparisons.leads, comparisons.starts, weights, deviations, option)[1][
@@ -95,4 +95,4 @@ def fit_erring(rivals: OracleRivals, sampling: Sampling, rng: np.random.Generato
             errors = reach * np.hypot(deviations, option) * rng.standard_normal(slopes.shape)
             rivals.ask(weights + deviations**2 * slopes + errors)
     comparisons = rivals.comparisons(weights, sampling)
-    return fit_probit(comparisons, newton(comparisons)[0], KINSHIP)
+    return fit_probit(comparisons, newton(comparisons)[0], KINSHIP, complete=False)

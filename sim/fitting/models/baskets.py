@@ -1,6 +1,7 @@
 """Baskets bought within a budget."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,8 +20,31 @@ from sim.data.logs.situations import Situations
 from sim.fitting.changes import AVAILABLE, Change, changed
 from sim.fitting.estimate import Estimate
 from sim.fitting.estimators.comparisons import unseen_directions
-from sim.fitting.estimators.moments import Elements
+from sim.fitting.estimators.elements import Elements, Luck
 from sim.fitting.models.simulated import DRAWS, SimulatedModel, by_content
+from sim.sets.baskets import in_millionths
+
+
+@dataclass(frozen=True)
+class Spending(Elements):
+    """Visits whose budgets are unknown.
+
+    Every real basket fits what it cost exactly, as a simulated one seldom would. So those are bought with a
+    budget near it, and each basket is then judged as a real one is: against the best for its own cost.
+    """
+
+    shelves: Shelves
+    price: float  # A typical one.
+
+    def _choose(self, values: Matrix, luck: Luck, rounds: Indices) -> Matrix:
+        budgets = np.rint(self.shelves.budgets[rounds] + self.price * (1.5 * luck.sets - 0.5)).clip(min=0)
+        return self.shelves.sets(rounds, budgets).solve(values, np.arange(len(rounds)))
+
+    def pilot(self, weights: Vector, rounds: Indices) -> Callable[[Matrix], Matrix]:
+        values, shelves = self.values(np.tile(weights, (len(rounds), 1)), rounds), self.shelves
+        return lambda actions: shelves.sets(rounds, shelves.costs(actions, rounds)).solve(
+            values, np.arange(len(rounds))
+        )
 
 
 class BasketModel(SimulatedModel):
@@ -98,7 +122,10 @@ class BasketModel(SimulatedModel):
         if self.design:
             columns = (self.design.matrix(sample) / self.units).T
             features = np.stack([shelves.spread_out(column, every) for column in columns], axis=2)
-        return Elements(shelves.sets(every), chosen, features, self._order, rounds)
+        given = (shelves.sets(every), chosen, features, self._order, rounds)
+        if self.keys.budget:
+            return Elements(*given)
+        return Spending(*given, shelves, float(in_millionths(np.median(self.sample.rows["price"]))))
 
     def _changed(self, sample: Sample, change: Change) -> Sample:
         """Budgets stay as they were."""

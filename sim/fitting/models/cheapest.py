@@ -13,7 +13,7 @@ from sim.data.logs.sample import Sample
 from sim.data.logs.trips import Ways
 from sim.fitting.changes import Change
 from sim.fitting.estimate import Estimate
-from sim.fitting.estimators.moments import Elements
+from sim.fitting.estimators.elements import Elements
 from sim.fitting.models.network import NetworkModel
 from sim.fitting.models.simulated import SimulatedModel, by_content
 from sim.sets.routes import Roads, Routes

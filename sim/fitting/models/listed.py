@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from sim.core.arrays import Flags, Indices, Matrix, Vector
+from sim.core.arrays import Flags, Matrix, Vector
 from sim.core.errors import InputError
 from sim.data.logs.design import Design
 from sim.data.logs.keys import LogKeys
@@ -18,10 +18,9 @@ from sim.data.logs.situations import Situations
 from sim.fitting.changes import AVAILABLE, Change, changed
 from sim.fitting.estimate import Estimate
 from sim.fitting.estimators.comparisons import Comparisons, typical_sizes, unseen_directions
-from sim.fitting.estimators.inference import Sampling
 from sim.fitting.estimators.logit import softmax
 from sim.fitting.estimators.mixed import Posteriors
-from sim.fitting.estimators.probit import orthants
+from sim.fitting.estimators.probit import probit_chances
 from sim.fitting.estimators.selection import fit_comparisons
 from sim.fitting.models.base import NOT_EXACT, ChoiceModel, scores
 
@@ -100,7 +99,7 @@ class ListedModel(ChoiceModel):
                     options / self.units, starts, people, shift * self.units
                 )
             elif noise.weights is not None:
-                careful = _probit_chances(options, sample, weights, noise.weights, noise.option)
+                careful = probit_chances(options, starts, weights, noise.weights, noise.option)
             elif noise.option:
                 careful = softmax(options @ weights, starts)
             else:
@@ -182,21 +181,3 @@ def _best(values: Vector, sample: Sample) -> Vector:
     top = np.maximum.reduceat(values, starts)[sample.owners]
     is_best = values >= top - 1e-10 * np.abs(top)
     return is_best / np.add.reduceat(is_best, starts)[sample.owners]
-
-
-def _probit_chances(
-    options: Matrix, sample: Sample, weights: Vector, deviations: Vector, option: float
-) -> Vector:
-    """Each option's, as if it were the chosen one."""
-    chances, sizes = np.empty(len(options)), np.diff(sample.starts)
-    for place in range(sizes.max()):
-        (situations,) = (sizes > place).nonzero()
-        starts: Indices = np.append(0, sizes[situations].cumsum())
-        rows = sample.rows_of(situations)[0]
-        each = Comparisons.among(
-            options[rows], starts, starts[:-1] + place, Sampling(np.ones(len(situations)))
-        )
-        chances[sample.starts[situations] + place] = orthants(
-            each.leads, each.starts, weights, deviations, option
-        )[0]
-    return softmax(chances, sample.starts)

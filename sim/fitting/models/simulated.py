@@ -13,7 +13,8 @@ from sim.core.errors import InputError
 from sim.data.logs.sample import Sample
 from sim.fitting.changes import Change
 from sim.fitting.estimate import Estimate
-from sim.fitting.estimators.moments import Elements, fit_moments
+from sim.fitting.estimators.elements import Elements
+from sim.fitting.estimators.moments import fit_moments
 from sim.fitting.estimators.rivals import OracleRivals, fit_exact
 from sim.fitting.models.base import NOT_EXACT, ChoiceModel, scores
 
@@ -74,7 +75,7 @@ class SimulatedModel(ChoiceModel):
         of: Callable[[Matrix], Matrix],
     ) -> Sparse:
         """For each round, the mean `of` its simulated actions."""
-        standard, draws = estimate.scaled(self.units), draws if estimate.noise.option else 1
+        standard, draws = estimate.scaled(self.units), draws if estimate.noise.option else 2
         blocks: dict[int, Sparse] = {}
         for rounds, actions in elements.simulate(standard, weights * self.units, draws):
             blocks[rounds[0]] = blocks.get(rounds[0], 0) + sparse.csr_array(of(actions) / draws)
