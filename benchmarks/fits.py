@@ -159,19 +159,29 @@ def fit_taxis(trips):
     return sim.fit(folder / f"train_CV0_size{trips}.csv", **keys)
 
 
+def judged(test, best):
+    """The mean distance, and the share of trips predicted whole.
+
+    A distance is to the nearest test route with the same ends, over its length, and at most 1.
+    """
+    distances, routes = [], [np.array(path.split("_"), int) for path in test["path"]]
+    for alike in test.groupby(["ori", "des"]).indices.values():
+        nearest = min(edit_distance(best[alike[0]], routes[row]) / len(routes[row]) for row in alike)
+        distances += [min(nearest, 1)] * len(alike)
+    return f"{np.mean(distances):.4f} | {np.mean(list(map(np.array_equal, best, routes))):.3f}"
+
+
 def taxis():
-    """The distance is to the nearest test route with the same ends, over its length, and at most 1."""
     test = pd.read_csv(DATA / "shanghai" / "test_CV0.csv")
-    test["links"] = [np.array(path.split("_"), int) for path in test["path"]]
-    print("\n| Trips | Edit distance | Exact | Log loss |\n|---|---|---|---|")
+    links = pd.read_csv(DATA / "shanghai" / "edge.txt")
+    turns = links.merge(links, left_on="v", right_on="u")
+    graph = nx.from_pandas_edgelist(turns, "n_id_x", "n_id_y", "length_y", nx.DiGraph)
+    shortest = dict(nx.all_pairs_dijkstra_path(graph, weight="length_y"))
+    print("\n| Route | Edit distance | Exact |\n|---|---|---|")
+    print(f"| the shortest | {judged(test, [shortest[a][b] for a, b in test[['ori', 'des']].to_numpy()])} |")
     for trips in (100, 1000, 10_000):
-        fit, distances = fit_taxis(trips), []
-        test["best"] = fit.recommend(test[["ori", "des"]], origin="ori", destination="des")
-        for _, alike in test.groupby(["ori", "des"]):
-            nearest = min(edit_distance(alike["best"].iloc[0], real) / len(real) for real in alike["links"])
-            distances += [min(nearest, 1)] * len(alike)
-        exact, loss = np.mean(np.array(distances) == 0), fit.score(test[["path"]])["log_loss"]
-        print(f"| {trips:,} | {np.mean(distances):.3f} | {exact:.3f} | {loss:.2f} |", flush=True)
+        best = fit_taxis(trips).recommend(test[["ori", "des"]], origin="ori", destination="des")
+        print(f"| after {trips:,} trips | {judged(test, best.tolist())} |", flush=True)
 
 
 def made_up_log(rows, spread=0.0):

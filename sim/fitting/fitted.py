@@ -53,7 +53,12 @@ class FittedModel:
         weights, draws = model.reported(estimate.weights), model.reported(estimate.draws)
         known, length = model.identifiable, np.linalg.norm(weights) or 1.0
         table = pd.DataFrame({"weight": weights / length}, pd.Index(model.names, name="name"))
-        table["lower"], table["upper"] = np.where(known, interval(unit(draws)), np.nan)
+        lower, upper = np.where(known, interval(unit(draws)), np.nan)
+        # Doubt about some weights takes length from the others, which must not leave them outside.
+        table["lower"], table["upper"] = (
+            np.minimum(lower, weights / length),
+            np.maximum(upper, weights / length),
+        )
         if (base := self._base) is not None:  # A ratio means nothing if either of its weights is arbitrary.
             known = known & known[base]
             has_sign = table["lower"].iloc[base] * table["upper"].iloc[base] > 0
@@ -146,7 +151,9 @@ class FittedModel:
         shares["difference"] = difference = shares["after"] - shares["before"]
         axes, places = _axes(estimate.draws - estimate.weights)
         slopes = [after(weights) - before(weights) - difference for weights in estimate.weights + axes]
-        shares["lower"], shares["upper"] = difference.to_numpy() + interval(places @ np.array(slopes))
+        shares["lower"], shares["upper"] = difference.to_numpy() + interval(
+            places @ np.reshape(slopes, (len(axes), len(shares)))
+        )
         return shares
 
     def _read(

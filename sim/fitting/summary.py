@@ -111,7 +111,9 @@ def _on_weights(fit: FittedModel, most_rows: int) -> Topic:
         sentences[0] += " The coefficients are on the logit's scale."
     if "ratio" not in shown:
         sentences.append(Advice("For ratios, such as a value of time, name a weight in --relative-to."))
-    elif shown["ratio"].notna().any() and shown["ratio_lower"].isna().all():
+    elif shown["ratio_lower"].notna().any():
+        sentences.append(f"A ratio is the amount of {base} that counts as much as one unit of that name.")
+    elif shown["ratio"].notna().any():
         sentences.append(f"The weight of {base} may be zero, so the ratios have no bounds.")
     if len(weights) > most_rows:
         sentences.append(

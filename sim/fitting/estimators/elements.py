@@ -10,7 +10,8 @@ from sim.core.arrays import Indices, Matrix, Sparse, Vector
 from sim.fitting.estimate import Estimate
 from sim.sets.base import ActionSets
 
-SIMULATED = 6000  # Choices in one simulation of a log, though never under two for each real one.
+SIMULATED = 6000  # Choices in one simulation of a log, for ten weights or fewer.
+WORK = 3 * 10**6  # Choices times elements.
 BLOCK = 2**19  # Numbers at a time.
 
 
@@ -35,9 +36,10 @@ class Elements:
     order: Indices  # The elements and the rounds, by what the log says of them,
     rounds: Indices  # so that neither names nor rows decide which random numbers they meet.
 
-    @property
-    def draws(self) -> int:
-        return int(np.clip(SIMULATED // len(self.rounds), 2, 64))
+    def draws(self, weights: int) -> int:
+        """How often to simulate each choice. More weights need more, as far as the work allows."""
+        wanted = max(SIMULATED, min(SIMULATED * weights // 10, WORK // self.sets.dim))
+        return int(np.clip(wanted // len(self.rounds), 2, 64))
 
     def blocks(self) -> list[Indices]:
         return np.array_split(self.rounds, 1 + len(self.rounds) * self.sets.dim // BLOCK)

@@ -17,7 +17,7 @@ from sim.core.kernels import dot, inlined, kernel
 from sim.fitting.estimate import Estimate, Noise
 from sim.fitting.estimators.comparisons import Comparisons
 from sim.fitting.estimators.inference import Sampling, maximize, with_lapses
-from sim.fitting.estimators.logit import LAPSE_PRIOR, softmax
+from sim.fitting.estimators.logit import LAPSE_PRIOR, PRECISION, softmax, terms_at
 
 GUMBEL = np.pi / np.sqrt(6)  # The deviation of a logit's error.
 SIMULATIONS = 200
@@ -33,7 +33,8 @@ def fit_probit(
     lapse. If the rivals are `complete`, the approximation's bias is measured and taken out.
     """
     dim, sampling = comparisons.dim, comparisons.sampling
-    mean, precision = _prior(pilot, kinship)
+    information = terms_at(comparisons, pilot[None]).information[0] + PRECISION * np.eye(dim)
+    mean, precision = _prior(pilot, information, kinship)
     found = maximize(partial(_likelihood, comparisons), sampling, mean, mean, precision)
     merit = sampling.efficiency * found.log_likelihood - dim - 1
     if complete and comparisons.sizes.max() > 4:  # It counts rivals that are alike twice over.
@@ -46,20 +47,23 @@ def fit_probit(
         found = maximize(unbiased, sampling, found.parameters, mean, precision)
     errors, drawn = np.exp(found.parameters[dim:-1]), found.draws[:, dim:-1] - found.parameters[dim:-1]
     # More noise acts as smaller weights do, which lets the draws carry the doubt about its level.
-    louder = np.exp((drawn @ errors**2 / (errors @ errors)).clip(-3, 3))
+    parts = errors**2 * np.append(information.diagonal(), comparisons.count / 2)
+    louder = np.exp((drawn @ parts / parts.sum()).clip(-1, 1))
     noise = Noise(float(errors[-1]), float(expit(found.parameters[-1])), errors[:-1])
     return Estimate(
         "weights", found.parameters[:dim], found.draws[:, :dim] / louder[:, None], noise, merit=merit
     )
 
 
-def _prior(pilot: Vector, kinship: float) -> tuple[Vector, Matrix]:
-    """Its mean and precision. Choices do not show the parameters' common scale, so it holds their length."""
+def _prior(pilot: Vector, information: Matrix, kinship: float) -> tuple[Vector, Matrix]:
+    """Its mean and precision. Choices do not show the parameters' common scale, so it holds that."""
     dim, direction, level = len(pilot), unit(pilot), np.log(GUMBEL / max(np.linalg.norm(pilot), 0.01))
     mean = np.concatenate(
         [direction, np.full(dim, level - np.log(2 * dim) / 2), [level - 0.5, LAPSE_PRIOR[0]]]
     )
-    of_weights = np.eye(dim) + 1e6 * np.outer(direction, direction)
+    # The scale is measured by the weights that the choices show best.
+    surest = information @ direction / (direction @ information @ direction + 1e-300)
+    of_weights = np.eye(dim) + 1e6 * np.outer(surest, surest)
     return mean, block_diag(of_weights, np.linalg.inv(kinship**2 * np.eye(dim) + 4), 0.25, LAPSE_PRIOR[1])
 
 
@@ -70,7 +74,7 @@ def _likelihood(comparisons: Comparisons, parameters: Vector) -> tuple[Vector, M
 
 
 def _expected_scores(comparisons: Comparisons, parameters: Vector) -> Matrix:
-    """Of each situation's weights and their errors, over simulated choices. An exact likelihood's would be zero."""
+    """Of the weights and their errors, over simulated choices. An exact likelihood's would be zero."""
     dim, starts = comparisons.dim, comparisons.starts + np.arange(comparisons.count + 1)
     options = np.insert(-comparisons.leads, comparisons.starts[:-1], 0, axis=0)
     marks = np.add.reduceat(np.tanh(options @ np.sqrt(np.arange(dim) + np.pi)), starts[:-1]).astype(

@@ -16,8 +16,8 @@ from sim.fitting.estimate import Estimate, Noise
 from sim.fitting.estimators.inference import Sampling, draws_around, sandwich
 from sim.fitting.estimators.walks import DivergenceError, Junctions, Walks
 
-ARC, TURN, BY_AREA = 0.25, 0.45, 0.2  # The prior deviations of the offsets.
-AREA_TRIPS = 100  # An area with fewer has no offsets of its own.
+ARC, TURN, BY_AREA = 0.3, 0.5, 0.17  # The prior deviations of the offsets.
+AREA_TRIPS = 10  # An area with fewer has no offsets of its own.
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,17 @@ class Costs:
 
 
 def fit_recursive_logit(
-    travels: Travels, sampling: Sampling, features: Matrix, priors: tuple[Vector, Vector], areas: Indices
+    travels: Travels,
+    sampling: Sampling,
+    features: Matrix,
+    priors: tuple[Vector, Vector],
+    details: Sparse,
+    areas: Indices,
 ) -> Estimate:
-    """`priors` has each weight's mean and deviation, and `areas` the area of each place."""
+    """`priors` has each weight's mean and deviation, and `areas` the area of each place.
+
+    `details` are more features, for the offsets alone, each in units of its prior deviation.
+    """
     means, deviations = priors
     try:
         plain = Costs(features @ means, sparse.csr_array(features), deviations)
@@ -84,10 +92,14 @@ def fit_recursive_logit(
 
     # Some trips wander, as a taxi does that looks for a fare. They count less toward the usual ways.
     plain_logs = travels.log_chances(costs)
-    heed = 1 / (1 + (plain_logs / (2 * np.median(plain_logs) - 1)) ** 2)
-    refined = _refine(
-        travels, sampling.weights * heed / heed.mean(), Costs(costs, plain.features, deviations), areas
-    )
+    usual = Costs(costs, *_with_offsets(plain, details, travels.junctions.arcs))
+    logs = plain_logs
+    for _ in range(2):
+        heed = 1 / (1 + (logs / (2 * np.median(logs) - 1)) ** 2)
+        shares = sampling.weights * heed / heed.mean()
+        common = costs + usual.features @ usual.most_probable(travels, shares, 1e-5)
+        logs = travels.log_chances(common)
+    refined = _by_area(travels, shares, common, areas)
     logs = log_chances_by_area(travels, refined, areas)
     wandering = minimize_scalar(
         lambda share: -sampling.weights @ mixed(logs, plain_logs, share), bounds=(len(logs) ** -0.5 / 2, 0.9)
@@ -105,15 +117,16 @@ def _curvature(travels: Travels, sampling: Sampling, costs: Vector, features: Ma
     return (curvature + curvature.T) / 2
 
 
-def _refine(travels: Travels, shares: Vector, plain: Costs, areas: Indices) -> Matrix:
+def _with_offsets(plain: Costs, details: Sparse, arcs: int) -> tuple[Sparse, Vector]:
+    size = len(plain.base)
+    deviations = [plain.deviations, np.ones(details.shape[1]), np.where(np.arange(size) < arcs, ARC, TURN)]
+    return sparse.hstack([plain.features, details, sparse.eye_array(size)], "csr"), np.concatenate(deviations)
+
+
+def _by_area(travels: Travels, shares: Vector, common: Vector, areas: Indices) -> Matrix:
     """The costs on the way to each area."""
-    size, arcs = len(plain.base), travels.junctions.arcs
-    own, deviations = sparse.eye_array(size, format="csr"), np.where(np.arange(size) < arcs, ARC, TURN)
-    both = Costs(
-        plain.base, sparse.hstack([plain.features, own], "csr"), np.append(plain.deviations, deviations)
-    )
-    common = plain.base + both.features @ both.most_probable(travels, shares, 1e-5)
-    refined, local = np.tile(common, (areas.max() + 1, 1)), Costs(common, own, np.full(size, BY_AREA))
+    local = Costs(common, sparse.eye_array(len(common), format="csr"), np.full(len(common), BY_AREA))
+    refined = np.tile(common, (areas.max() + 1, 1))
     for area, costs in enumerate(refined):
         (rows,) = (areas[travels.ends[:, 1]] == area).nonzero()
         if AREA_TRIPS <= len(rows) < len(shares):

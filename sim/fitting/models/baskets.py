@@ -66,12 +66,14 @@ class BasketModel(SimulatedModel):
         prices = np.bincount(shelves.products, sample.rows["price"], count) / offers.clip(min=1)
         self._prices = np.where(prices > 0, prices, prices.mean() or 1.0)
         self._sales = np.bincount(shelves.products, shelves.bought, count)
+        if not self._sales.any():
+            raise InputError("nothing was bought, so there is nothing to learn")
         self._order = by_content(self._sales, self._prices, offers)
         self.design, self.positive = Design(sample, keys) if keys.features else None, not keys.features
         self.names, self.units, self.identifiable = (
             self.assortment.names,
             np.ones(count),
-            shelves.affordable(),
+            self._sales > 0,
         )
         if self.design:
             features = self.design.matrix(sample)

@@ -17,7 +17,7 @@ from sim.fitting.changes import AVAILABLE, Change, changed
 from sim.fitting.estimate import Estimate
 from sim.fitting.keys import checked
 from sim.fitting.models.base import ChoiceModel
-from sim.fitting.models.junctions import CLASSES
+from sim.fitting.models.junctions import CLASSES, STREETS
 from sim.fitting.models.saved_networks import graph_from, written
 
 READING = ("cost", "features", "missing")  # The keys that say how a network is read.
@@ -48,7 +48,7 @@ class NetworkModel(ChoiceModel):
         return self.streets.roads.dim
 
     def setting(self) -> Any:
-        wanted = {*map(str.casefold, [*self.attributes, self.keys.links or ""]), *CLASSES}
+        wanted = {*map(str.casefold, [*self.attributes, self.keys.links or ""]), *CLASSES, *STREETS}
         return {key: getattr(self.keys.network, key) for key in READING} | written(self.ways, wanted)
 
     @classmethod

@@ -116,7 +116,7 @@ class SimulatedModel(ChoiceModel):
     def forecast(self, estimate: Estimate, sample: Sample, change: Change) -> Callable[[Vector], pd.Series]:
         elements = self.elements(sample, change)
         return lambda weights: self._shares(
-            self.means(estimate, elements, weights, elements.draws, np.abs), sample
+            self.means(estimate, elements, weights, elements.draws(1), np.abs), sample
         )
 
 

@@ -19,7 +19,7 @@ from sim.fitting.estimators.comparisons import unseen_directions
 from sim.fitting.estimators.recursive import Travels, fit_recursive_logit, log_chances_by_area, mixed
 from sim.fitting.estimators.walks import DivergenceError, Walks
 from sim.fitting.models.base import scores
-from sim.fitting.models.junctions import areas_of, junctions_of, road_classes, turns_of
+from sim.fitting.models.junctions import areas_of, details_of, junctions_of, road_classes, turns_of
 from sim.fitting.models.network import NetworkModel
 
 LIKELY = 0.45  # A recommended route pays for an arc by how far its chance falls short of this.
@@ -79,8 +79,10 @@ class WalkingRoutes(NetworkModel):
         means = [1 / max(given, 1)] * given + [0.0] * classes + [toll] + [0.5] * len(self._turns)
         deviations = [10.0] * given + [0.2] * classes + [3.0] * (1 + len(self._turns))
         priors = np.array(means), np.array(deviations)
+        features = self.features / self.units
+        details = details_of(self.ways, self.junctions, features[: self.junctions.arcs, 0])
         found = fit_recursive_logit(
-            self._travels(self.sample), self.sampling, self.features / self.units, priors, self.areas
+            self._travels(self.sample), self.sampling, features, priors, details, self.areas
         )
         return found.scaled(1 / self.units)
 
