@@ -107,12 +107,14 @@ class Rivals:
         dim = len(self.known.inside)
         share = ceil(dim / sum(map(len, self._held)))
         probe = self._probes(1, central)[:1]
+        # After few rounds the cone is wide, and many of its facets are no neighbours of any one action.
+        separates_all = self.effort.cross_check or all(2 * each.numbers[-1] < dim for each in self._held)
         for each in self._held:
             with each.blamed():
                 listed = each.sets.neighbours(each.rounds, each.chosen, probe, 6 * share)
                 if listed:
                     self.known.add(listed[0], each.numbers[listed[1]])
-                if not listed or self.effort.cross_check:
+                if not listed or separates_all:
                     self._separate(each, 2 * share - 1, separating)
 
     def _separate(self, episode: Episode, pairs: int, reach: float) -> None:

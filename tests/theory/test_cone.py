@@ -188,7 +188,12 @@ def assignments(size):
 
 @pytest.mark.parametrize(
     ("world", "rounds"),
-    [({"kind": "network", "generator": {"kind": "grid", "size": 4}}, 300), (RAYS, 150), (assignments(4), 40)],
+    [
+        ({"kind": "network", "generator": {"kind": "grid", "size": 4}}, 300),
+        (RAYS, 150),
+        (RAYS, 8),
+        (assignments(4), 40),
+    ],
 )
 def test_neighbours_give_the_figure_that_a_long_search_with_the_oracle_does(world, rounds):
     engine, pairs = Engine(check(open_document(quiet(world, rounds)))), []
