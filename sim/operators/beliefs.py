@@ -52,11 +52,12 @@ class LearnedBelief(BeliefView):
 
     def draw(self, count: int) -> Matrix:
         sure = self.learner().confidence()
-        draws = self.rng.permutation(sure.draw(600))[:count] if sure else np.tile(self.estimate, (count, 1))
+        draws = self.rng.choice(sure.draw(600), count) if sure else np.tile(self.estimate, (count, 1))
         return np.maximum(draws, 0) if self.positive else draws
 
     def behaviour(self, streams: Streams) -> Behaviour:
-        return Perturbed(Perturbed.Params.model_construct(level=self.noise), streams, self.positive)
+        """It misjudges each weight in proportion to its size, which gives better prices than equal errors."""
+        return Perturbed(Perturbed.Params.model_construct(level=self.noise), streams, positive=True)
 
 
 @dataclass

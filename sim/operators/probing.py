@@ -12,7 +12,7 @@ from sim.core.kernels import differs, kernel
 from sim.operators.base import OPERATORS, Operator
 from sim.sets.base import ActionSet
 
-DRAWS = 64
+DRAWS = 256
 PROBES = 16  # The oracle's calls for each candidate, which find the answers that it may get.
 DOUBT = 0.1  # Lent to a learner that has none, on the scale of `perturbed`.
 LOGIT_PER_PROBIT = 1.7
