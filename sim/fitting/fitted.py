@@ -52,13 +52,11 @@ class FittedModel:
         model, estimate = self.model, self.estimate
         weights, draws = model.reported(estimate.weights), model.reported(estimate.draws)
         known, length = model.identifiable, np.linalg.norm(weights) or 1.0
-        table = pd.DataFrame({"weight": weights / length}, pd.Index(model.names, name="name"))
+        scaled = weights / length
+        table = pd.DataFrame({"weight": scaled}, pd.Index(model.names, name="name"))
         lower, upper = np.where(known, interval(unit(draws)), np.nan)
         # Doubt about some weights takes length from the others, which must not leave them outside.
-        table["lower"], table["upper"] = (
-            np.minimum(lower, weights / length),
-            np.maximum(upper, weights / length),
-        )
+        table["lower"], table["upper"] = np.minimum(lower, scaled), np.maximum(upper, scaled)
         if (base := self._base) is not None:  # A ratio means nothing if either of its weights is arbitrary.
             known = known & known[base]
             has_sign = table["lower"].iloc[base] * table["upper"].iloc[base] > 0
@@ -66,16 +64,12 @@ class FittedModel:
                 table["ratio"] = np.where(known, weights / weights[base], np.nan)
                 ends = np.where(known & has_sign, interval(draws / draws[:, [base]]), np.nan)
             table["ratio_lower"], table["ratio_upper"] = ends
-        table["identifiable"] = model.identifiable
-        tastes = estimate.tastes
-        table["spread"] = (
-            0.0 if tastes is None else np.sqrt(model.reported(model.reported(tastes).T).diagonal()) / length
-        )
+        table["identifiable"], table["spread"] = model.identifiable, 0.0
+        if estimate.tastes is not None:
+            table["spread"] = np.sqrt(model.reported(model.reported(estimate.tastes).T).diagonal()) / length
         if estimate.is_logit:
-            table["coefficient"], table["std_error"] = (
-                weights,
-                np.where(model.identifiable, draws.std(axis=0), np.nan),
-            )
+            table["coefficient"] = weights
+            table["std_error"] = np.where(model.identifiable, draws.std(axis=0), np.nan)
         return table
 
     @cached_property
@@ -151,9 +145,8 @@ class FittedModel:
         shares["difference"] = difference = shares["after"] - shares["before"]
         axes, places = _axes(estimate.draws - estimate.weights)
         slopes = [after(weights) - before(weights) - difference for weights in estimate.weights + axes]
-        shares["lower"], shares["upper"] = difference.to_numpy() + interval(
-            places @ np.reshape(slopes, (len(axes), len(shares)))
-        )
+        ends = interval(places @ np.reshape(slopes, (len(axes), len(shares))))
+        shares["lower"], shares["upper"] = difference.to_numpy() + ends
         return shares
 
     def _read(
@@ -170,6 +163,9 @@ class FittedModel:
             return model.read_pairs(table, observed)
         own = {key: value for key, value in model.keys if key in model.keys.model_fields_set}
         keys = checked(type(model.keys), own | ({} if observed else {"where": None}) | given | source)
+        for key in ("features", "constants", "reference", "relative_to"):
+            if getattr(keys, key) != getattr(model.keys, key):
+                raise InputError(f"`{key}` is the fit's own. For another, fit the log again")
         read = read_table(keys.file or keys.table, keys.columns())
         absent = {key: None for key in optional if not read.first_of(getattr(keys, key) or "")}
         settled = {key: value for key, value in model.sample.settled.items() if key not in given}

@@ -72,6 +72,20 @@ def test_a_weighed_product_is_valued_by_the_kilo(shop):
     assert weighed.hit_rate["ogd"] > 0.2
 
 
+def test_a_product_that_nobody_bought_leaves_the_others_alone(shop):
+    table, keys, _, found = shop
+    more = sim.fit(pd.concat([table, table[::6].assign(product="dust", units=0)]), **keys)
+    assert more.unidentified == ["dust"]
+    assert more.weights["ratio"].drop("dust").to_numpy() == pytest.approx(
+        found.weights["ratio"].to_numpy(), rel=0.05
+    )
+
+
+def test_unknown_budgets_do_not_favour_cheap_products(shop):
+    table, keys, truth, _ = shop
+    assert holds(sim.fit(table, **keys | {"budget": None}), truth) >= 0.8
+
+
 def test_features_of_products(shop):
     table, keys, truth, _ = shop
     values = table["product"].map(truth).fillna(1)

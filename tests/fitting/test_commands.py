@@ -62,6 +62,7 @@ def test_a_fit_is_added_to_and_never_overwritten(oilo):
     assert oilo(f"fit first.csv {FIT} --out made").exit_code == 0
     assert oilo(f"fit first.csv {FIT} --out made").exit_code == 0
     assert "holds another fit" in oilo(f"fit second.csv {FIT} --out made").stderr
+    assert "the fit's own" in oilo("fit second.csv --from made --features fare").stderr
     assert "600 choices" in oilo("fit second.csv --from made --out made").stdout
     assert len(sim.load_fit("made").model.sample) == 600
 

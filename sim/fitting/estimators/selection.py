@@ -1,4 +1,4 @@
-"""Topic how choosers among listed options err: a logit first, and then what its residuals call for."""
+"""Finding how choosers among listed options err: a logit first, and then what its residuals call for."""
 
 from dataclasses import replace
 from functools import partial
