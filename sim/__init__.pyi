@@ -15,7 +15,7 @@ from .geometry.domains import Simplex as Simplex
 from .geometry.prior import Prior as Prior
 from .learners.base import Learner as Learner
 from .learners.create import learner as learner
-from .learners.storage import load_learner as load_learner
+from .learners.saving.reading import load_learner as load_learner
 from .metrics.cone import cone_volume as cone_volume
 from .operators.base import Operator as Operator
 from .sets.baskets import Basket as Basket

@@ -60,9 +60,9 @@ def module_of(name):
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    order, exempt = TopologicalSorter(), PACKAGE / "learners" / "storage.py"
+    order = TopologicalSorter()
     for path, _, name in imports():
-        if name.startswith("sim.") and path != exempt:
+        if name.startswith("sim."):
             order.add(path, module_of(name) or module_of(name.rpartition(".")[0]))
     assert len(list(order.static_order())) > 100
 
@@ -71,9 +71,8 @@ def test_no_two_classes_share_a_name():
     names = Counter(
         node.name
         for path in PACKAGE.rglob("*.py")
-        if path.parent.name != "bayes"
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.ClassDef) and node.name not in ("Params", "Changes", "Section")
+        if isinstance(node, ast.ClassDef) and node.name not in ("Params", "Changes")
     )
     assert len(names) > 100
     assert [name for name, count in names.items() if count > 1] == []

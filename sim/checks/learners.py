@@ -14,7 +14,8 @@ from sim.geometry.domains import Domain, as_domain
 from sim.learners.adapter import Adapter
 from sim.learners.base import Learner, Mistakes, Setting
 from sim.learners.create import build
-from sim.learners.storage import Writer, load_learner
+from sim.learners.saving.reading import load_learner
+from sim.learners.saving.writing import Writer
 from sim.sets.menus import Menu, Menus
 
 LONG_RUN = 100_000

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 from sim.core.arrays import Vector
 
@@ -47,6 +48,12 @@ def vector_kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A kernel that is pasted into its callers, so that it may take another kernel and be cached."""
     return _compile(function, inline="always")
+
+
+def subroutine(function: Function) -> Function:
+    """A part of some kernels. It has no compiled entry from Python, and so compiles much faster."""
+    options = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+    return cast(Function, register_jitable(**options)(function))
 
 
 @vector_kernel

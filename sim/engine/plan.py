@@ -235,7 +235,6 @@ class Plan:
                     pick.diameter or world.diameter,
                     None if pick.anytime or pick.pooled else self.horizon,
                     prior=world.prior if pick.prior else None,
-                    shuffled=world.shuffled,
                 )
                 if world.domain.positive and not setting.domain.positive:
                     raise InputError(

@@ -12,6 +12,7 @@ from sim.core.arrays import Matrix, Vector
 from sim.core.errors import did_you_mean
 from sim.core.kernels import ROUNDING, dot
 from sim.core.params import Params, Positive, complaint
+from sim.core.state import stored
 from sim.geometry import projections
 
 
@@ -49,6 +50,7 @@ class Domain(Params):
         return bool(np.abs(self.project(point) - point).max() <= ROUNDING * np.abs(point).max())
 
 
+@stored("ball")
 class Ball(Domain):
     """The objectives with ‖c‖ ≤ radius."""
 
@@ -80,6 +82,7 @@ class Ball(Domain):
         return sqrt(dot(objective, objective)) / self.radius
 
 
+@stored("box")
 class Box(Domain):
     """The objectives with every coordinate between low and high."""
 
@@ -117,6 +120,7 @@ class Box(Domain):
         return float(max(upwards, downwards))
 
 
+@stored("simplex")
 class Simplex(Domain):
     """The objectives whose coordinates are zero or more and add up to one."""
 

@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from sim.core.arrays import Indices, Matrix, Vector, as_floats, require_finite
 from sim.core.errors import InputError
+from sim.core.state import stored
 
 PAIR_CORRELATION = 0.8
 
 
+@stored("prior")
 @dataclass(init=False)
 class Prior:
     """A Gaussian over c*. Only its direction matters, so any overall scale will do.

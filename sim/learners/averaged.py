@@ -6,10 +6,12 @@ import numpy as np
 
 from sim.core.arrays import Flags, Matrix, Vector, unit
 from sim.core.kernels import differs, dot, kernel
+from sim.core.state import stored
 from sim.learners.base import Confidence, Learner, Mistakes
 from sim.sets.base import NO_ROWS, ActionSet, ActionSets
 
 
+@stored("averaged", "inner")
 class Averaged(Learner):
     """Recommends by the running mean, with weights ∝ t, of another learner's unit estimates."""
 
@@ -54,6 +56,9 @@ class Averaged(Learner):
     def _advance(self, means: Matrix) -> None:
         self.estimate = _average(self.estimate, self.inner.estimate, self.rounds + 1, means)
         self.rounds += len(means)
+
+    def draw(self, rng: np.random.Generator, count: int) -> Matrix:
+        return self.inner.draw(rng, count) if self.inner.confidence() else super().draw(rng, count)
 
     def confidence(self, units: Vector | None = None) -> Confidence | None:
         return self.inner.confidence(units)

@@ -14,11 +14,14 @@ from sim.core.arrays import Matrix, Vector, as_vector
 from sim.core.errors import InputError, RunError
 from sim.core.kernels import ROUNDING, differs, dot, vector_kernel
 from sim.core.kinds import Registry
+from sim.core.state import stored
 from sim.geometry.domains import Ball, Domain
 from sim.geometry.prior import Prior
+from sim.learners.saving.writing import save_learner
 from sim.sets.base import ActionSet, ActionSets, Oracle, as_action_set
 
 
+@stored("setting", version=2)
 @dataclass(frozen=True)
 class Setting:
     """All that a learner is told before the first round."""
@@ -29,7 +32,6 @@ class Setting:
     horizon: int | None = None  # T, the number of rounds.
     seed: int = 0
     prior: Prior | None = None
-    shuffled: bool = False  # Whether the rounds are a real log in random order, so that time means nothing.
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Mistakes:
     reached: int = 0  # The round in hand, to name if it fails.
 
 
+@stored("learner", "setting", "params", "dim", "domain", "diameter", "rounds", "restarts", "estimate")
 class Learner:
     """Holds an `estimate` of the objective, and improves it from observed choices.
 
@@ -114,6 +117,10 @@ class Learner:
         """How sure it is of c*/units, normalized, if the method can tell."""
         return None
 
+    def draw(self, rng: np.random.Generator, count: int) -> Matrix:
+        """Rows that are draws of c* from its belief. A method that has none gives copies of its estimate."""
+        return np.tile(self.estimate, (count, 1))
+
     def predict(self) -> Vector:
         """The present estimate ĉ. Changes nothing."""
         return self.estimate.copy()
@@ -148,9 +155,7 @@ class Learner:
             start = index + 1
 
     def save(self, path: str | Path) -> None:
-        """Write the learner to a file, from which `sim.load_learner` goes on exactly."""
-        from sim.learners.storage import save_learner
-
+        """Write the learner to a file, from which `sim.load_learner` goes on."""
         save_learner(self, path)
 
     def _absorb(self, offer: ActionSet, action: Vector, recommended: Vector) -> float | None:
@@ -161,6 +166,12 @@ class Learner:
             else:
                 self.rounds += 1
             return None
+        gradient, loss = self._judge(offer, action, recommended)
+        self._learn(offer, action, gradient)
+        return loss
+
+    def _judge(self, offer: ActionSet, action: Vector, recommended: Vector) -> tuple[Vector, float]:
+        """The gradient and the suboptimality loss of a mistake. Refuses an action that is not in the set."""
         offer.vet(action)
         gradient = np.empty(self.dim)
         loss, length, size = _compare(self.estimate, recommended, action, gradient)
@@ -173,8 +184,7 @@ class Learner:
             )
         if self.setting.diameter is None:
             self.diameter = max(self.diameter, length)
-        self._learn(offer, action, gradient)
-        return max(loss, 0.0)
+        return gradient, max(loss, 0.0)
 
     def _learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
         self.rounds += 1

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from sim.core.arrays import Flags, Matrix, Vector, unit
 from sim.core.kernels import dot, vector_kernel
+from sim.core.state import stored
 from sim.geometry.cuts import Interior, fingerprints
 from sim.geometry.domains import Ball, Box
 from sim.geometry.rivals import separate
@@ -20,6 +21,7 @@ def _most_cuts(dim: int) -> int:
 
 
 @LEARNERS.register("centroid")
+@stored("centroid", "rng", "cuts", "points", "directions")
 class Centroid(Learner):
     """The centroid of the objectives that explain every choice so far (after Gollapudi et al., 2021).
 

@@ -3,6 +3,7 @@ from math import cos, sin, tau
 import numpy as np
 
 from sim.core.arrays import Vector
+from sim.core.state import stored
 from sim.geometry.arcs import HAIR, narrowed, whole_arc
 from sim.learners.base import LEARNERS, Learner
 from sim.learners.positive import on_edge
@@ -10,6 +11,7 @@ from sim.sets.base import ActionSet
 
 
 @LEARNERS.register("circle")
+@stored("circle", "rng", "arc")
 class Circle(Learner):
     """In the plane, a random direction that explains every choice so far (Sakaue et al., 2025).
 

@@ -5,12 +5,14 @@ import numpy as np
 from sim.core.arrays import Matrix, Vector
 from sim.core.kernels import dot, kernel
 from sim.core.params import Positive
+from sim.core.state import stored
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.learners.curvature import add_curvature
 from sim.learners.positive import repaired
 
 
 @LEARNERS.register("corectron")
+@stored("corectron", "regularizer", "inverse", "point")
 class CoRectron(Learner):
     """A second-order perceptron with no projection (Sakaue, 2026).
 

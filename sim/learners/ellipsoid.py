@@ -5,6 +5,7 @@ import numpy as np
 
 from sim.core.arrays import Matrix, Vector, unit
 from sim.core.kernels import dot, kernel
+from sim.core.state import stored
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.learners.positive import on_edge, repaired
 
@@ -13,6 +14,7 @@ _FLATTEST = 1e-7  # The least cosine of a new cone's half-angle. W beyond it wou
 
 
 @LEARNERS.register("ellipsoid")
+@stored("ellipsoid", "spanning", "frame", "widths")
 class EllipsoidalCone(Learner):
     """Ellipsoidal cones in a growing subspace, with regret O(n⁴ log T) (Besbes, Fonseca and Lobel, 2021).
 

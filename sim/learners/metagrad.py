@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 
 from sim.core.arrays import Vector
+from sim.core.state import stored
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.learners.ons import NewtonStep
 
@@ -15,6 +16,7 @@ def _experts(horizon: int | None) -> int:
 
 
 @LEARNERS.register("metagrad")
+@stored("metagrad", "width", "rates", "log_prior", "log_weights", "experts", "points")
 class MetaGrad(Learner):
     """Newton steps at many rates, robust to suboptimal agents (van Erven, Koolen and van der Hoeven, 2021).
 

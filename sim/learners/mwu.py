@@ -4,11 +4,13 @@ import numpy as np
 
 from sim.core.arrays import Vector
 from sim.core.kernels import kernel
+from sim.core.state import stored
 from sim.geometry.domains import Simplex
 from sim.learners.base import LEARNERS, Learner
 
 
 @LEARNERS.register("mwu")
+@stored("mwu", "entropy", "total")
 class MultiplicativeWeights(Learner):
     """Multiplicative weights on the simplex (Bärmann, Pokutta and Schneider, 2017).
 

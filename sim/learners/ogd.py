@@ -4,10 +4,12 @@ import numpy as np
 
 from sim.core.arrays import Vector
 from sim.core.params import Positive
+from sim.core.state import stored
 from sim.learners.base import LEARNERS, Learner
 
 
 @LEARNERS.register("ogd")
+@stored("ogd", "width")
 class GradientDescent(Learner):
     """Online gradient descent (Bärmann, Pokutta and Schneider, 2017).
 

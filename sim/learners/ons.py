@@ -4,6 +4,7 @@ import numpy as np
 
 from sim.core.arrays import Vector
 from sim.core.params import Positive
+from sim.core.state import stored
 from sim.geometry.domains import Domain
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.learners.curvature import add_curvature
@@ -11,6 +12,7 @@ from sim.learners.curvature import add_curvature
 PRESETS = {"default": (1 / 2, 2.0), "paper": (1 / 5, 25 / 49)}  # η·B and γ
 
 
+@stored("newton step", "domain", "gamma", "epsilon", "point", "inverse")
 class NewtonStep:
     """A ← A + ∇∇ᵀ, from A = εI; then move to the point nearest to point − A⁻¹∇/γ, in the A-norm."""
 
@@ -34,6 +36,7 @@ class NewtonStep:
 
 
 @LEARNERS.register("ons")
+@stored("ons", "width", "newton")
 class OnlineNewtonStep(Learner):
     """The online Newton step on a quadratic surrogate (Sakaue, Tsuchiya, Bao and Oki, 2025).
 

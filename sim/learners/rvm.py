@@ -5,6 +5,7 @@ import numpy as np
 
 from sim.core.arrays import Matrix, Vector
 from sim.core.kernels import dot, kernel
+from sim.core.state import stored
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.learners.curvature import add_outer, apply
 from sim.learners.positive import repaired
@@ -13,6 +14,7 @@ _LEAST_SIZE = 1e-12  # A smaller q is mostly rounding error, and could cost M it
 
 
 @LEARNERS.register("rvm")
+@stored("rvm", "duration", "point", "metric", "stretches", "count")
 class RevocableMetric(Learner):
     """A variable metric whose updates can be revoked, with regret O(√n) at every T (Gupta et al., 2026).
 

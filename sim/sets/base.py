@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from sim.core.arrays import Flags, Indices, Matrix, Vector, as_vector, require_f
 from sim.core.errors import InputError, RunError
 from sim.core.kernels import ROUNDING, differs, inlined, vector_kernel
 from sim.core.plugins import cause_of
+from sim.core.state import stored
 
 # Objectives (one for all, or one each), the round of each, the actions to stop at any departure
 # from (or no rows), and the rows to write the answers to.
@@ -111,6 +113,11 @@ class ActionSets(ABC):
         """Some rounds from each of several blocks of this kin, as rounds of one, to be asked all at once."""
         return self, np.concatenate([rounds for _, rounds in parts])
 
+    @cached_property
+    def option_counts(self) -> Indices:
+        """The number of options in each round that lists them all, and zero in the others."""
+        return np.zeros(self.count, np.int64)
+
     def forced(self) -> Flags:
         """The rounds with a single option."""
         return np.zeros(self.count, dtype=np.bool_)
@@ -120,6 +127,7 @@ class ActionSets(ABC):
         return np.zeros(self.count, dtype=np.bool_)
 
 
+@stored("action set", "sets", "index", version=2, by_constructor=True)
 class ActionSet:
     """One round of a block, as an action set."""
 
@@ -142,6 +150,7 @@ class ActionSet:
         return None if listed is None else listed[0]
 
 
+@stored("oracles", "oracles", "dim", version=2, by_constructor=True)
 class Oracles(ActionSets):
     """A user's sets, asked round by round. They need only `argmax`."""
 
@@ -204,6 +213,15 @@ class Oracles(ActionSets):
     def joined(self, parts: Sequence[tuple[Self, Indices]]) -> tuple[ActionSets, Indices]:
         sets = Oracles([each.oracles[index] for each, rounds in parts for index in rounds], self.dim)
         return sets, sets.rounds
+
+    @cached_property
+    def option_counts(self) -> Indices:
+        return np.array(
+            [
+                each.sets.option_counts[each.index] if isinstance(each, ActionSet) else 0
+                for each in self.oracles
+            ]
+        )
 
     def forced(self) -> Flags:
         return np.array(

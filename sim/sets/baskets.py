@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from sim.core.arrays import Flags, Indices, Matrix, Vector, as_floats, require_finite
 from sim.core.errors import InputError
 from sim.core.kernels import ROUNDING, inlined, kernel
+from sim.core.state import stored
 from sim.sets.base import ActionSet, ActionSets, Query, not_in_set, scan_with, whole_numbers
 from sim.sets.knapsack import MOST_LIVE, fill
 
@@ -79,6 +80,7 @@ class PaidBaskets(Baskets):
         return self.solve(objectives * factors, rounds)
 
 
+@stored("basket", "prices", "budget", "available", version=2, by_constructor=True)
 class Basket(ActionSet):
     """The baskets that cost at most `budget`, with at most `available` of each product (infinity too).
 

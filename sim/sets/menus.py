@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from sim.core.arrays import Flags, Indices, Matrix, Vector, as_floats, as_vector, require_finite
 from sim.core.errors import InputError
 from sim.core.kernels import differs, dot, inlined, kernel
+from sim.core.state import stored
 from sim.sets.base import ActionSet, ActionSets, Query, not_in_set, scan_with
 
 
@@ -16,6 +17,7 @@ class Menus(ActionSets):
         super().__init__(len(starts) - 1, options.shape[1])
         self.options = options
         self.starts = starts
+        self.option_counts = starts[1:] - starts[:-1]
 
     def scan(self, query: Query, start: int, stop: int) -> int:
         return _scan((self.options, self.starts), query, start, stop)
@@ -23,7 +25,7 @@ class Menus(ActionSets):
     def solve_with_errors(
         self, objectives: Matrix, rounds: Indices, level: float, rng: np.random.Generator
     ) -> Matrix:
-        errors = rng.gumbel(0, level, np.diff(self.starts)[rounds].sum())
+        errors = rng.gumbel(0, level, self.option_counts[rounds].sum())
         return self.options[_best_with_errors(self.options, self.starts, objectives, rounds, errors)]
 
     def facets(self, rounds: Indices, chosen: Matrix) -> tuple[Matrix, Indices]:
@@ -33,6 +35,7 @@ class Menus(ActionSets):
         return _forced(self.options, self.starts)
 
 
+@stored("menu", "options", by_constructor=True)
 class Menu(ActionSet):
     """An action set given as a list of actions."""
 

@@ -11,6 +11,7 @@ class Segments(ActionSets):
     def __init__(self, ends: Matrix) -> None:
         super().__init__(*ends.shape)
         self.ends = ends
+        self.option_counts = np.full(len(ends), 2)
 
     def scan(self, query: Query, start: int, stop: int) -> int:
         return _scan(self.ends, query, start, stop)

@@ -5,6 +5,7 @@ import numpy as np
 from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.errors import InputError
 from sim.core.kernels import inlined, kernel, vector_kernel
+from sim.core.state import stored
 from sim.sets.base import ActionSet, ActionSets, Query, not_in_set, scan_with, whole_numbers
 from sim.sets.contexts import Contextual, lift, weigh
 
@@ -52,6 +53,7 @@ class Selections(Contextual):
         return None if self.plain.swaps * self.dim > MOST_LISTED else super().facets(rounds, chosen)
 
 
+@stored("top k", "items", "choose", version=2, by_constructor=True)
 class TopK(ActionSet):
     """The vectors of `items` flags in which exactly `choose` are one."""
 
@@ -59,7 +61,7 @@ class TopK(ActionSet):
         if not 1 <= choose <= items or choose % 1 or items % 1:
             raise InputError(f"cannot choose {choose} of {items} items")
         super().__init__(Subsets(int(items), int(choose), 1))
-        self.choose = int(choose)
+        self.items, self.choose = int(items), int(choose)
 
     def vet(self, action: Vector) -> None:
         flags = whole_numbers(action)

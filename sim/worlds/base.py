@@ -58,7 +58,6 @@ class World:
     prior: Prior | None = None  # Made without looking at c*.
     objective: Vector | None = None  # What `objective: world` means, in users' units.
     units: Vector | None = None  # Users' amounts in one unit of each coordinate, where they are standardized.
-    shuffled: bool = False  # It replays a log in random order.
     length: int | None = None  # The most rounds that it has.
     rows_per_round: int = 1  # The vectors that one set holds, which limits the size of a block.
     times: Vector | None = None  # The time of each recorded round.

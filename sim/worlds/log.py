@@ -35,7 +35,6 @@ class Log(RecordedWorld):
             self.closed = np.zeros(len(self.streets.links), np.bool_)
         self.log = log = _read(keys, self.streets)
         self.dim, self.length, self.notes = len(log.names), log.count, log.notes
-        self.shuffled = keys.shuffle
         self.times = None if keys.shuffle else log.times
         self.domain, self.prior, self.units = log.domain, log.prior, log.units
         self.rows_per_round = log.rows_per_round

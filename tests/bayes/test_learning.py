@@ -74,18 +74,74 @@ def test_its_state_stops_growing(tmp_path):
     rng = np.random.default_rng(5)
     truth, learner, sizes = rng.normal(size=5), sim.learner("bayes", dim=5), []
     for _ in range(2):
-        for options in rng.normal(size=(2000, 4, 5)):
+        for options in rng.normal(size=(10_000, 4, 5)):  # By then its batches have their full length.
             learner.observe(sim.Menu(options), options[np.argmax(options @ truth)])
         learner.save(tmp_path / "state")
         sizes.append((tmp_path / "state").stat().st_size)
     assert sizes[1] < 1.05 * sizes[0]
 
 
-def test_a_structured_belief_learns_a_large_network():
+def test_it_learns_a_network_that_outgrows_its_dense_block():
     world = {"kind": "network", "generator": {"size": 17}}
-    results, shortfall = run(world, {}, ["bayes", "ogd"], rounds=1200)
+    results, shortfall = run(world, {}, ["bayes", "ogd"], rounds=600)
     assert results.estimates.coordinate.nunique() > 1000
     assert shortfall["bayes"] < shortfall["ogd"] / 1.3
+
+
+TRAVEL = {"minutes": {"uniform": [10, 60]}, "fare": {"uniform": [1, 12]}, "flag": {"flag": 0.3}}
+LOGIT = {"kind": "logit", "level": 1}
+
+
+@pytest.mark.parametrize(("options", "scale"), [(10, 1), (10, 1e4), (10, 1e-4), (100, 1)])
+def test_it_learns_from_errors_on_each_option_in_any_units(options, scale):
+    world = {
+        "kind": "menu",
+        "options": options,
+        "features": TRAVEL | {"fare": TRAVEL["fare"] | {"scale": scale}},
+    }
+    agent = {"objective": [-0.05, -0.2 / scale, 0.5], "behaviour": LOGIT}
+    with np.errstate(all="raise", under="ignore"):
+        results, shortfall = run(world, agent, ["bayes"])
+    assert shortfall["bayes"] < results.summary.suboptimality[0] / 30
+    minutes, fare, flag = results.estimates.estimate
+    assert (fare * scale / minutes, flag / minutes) == pytest.approx((4, -10), rel=0.25)
+
+
+def test_it_learns_the_value_of_time_under_errors_on_each_link():
+    world = {"kind": "network", "generator": {"size": 6}, "features": ["time", "toll"]}
+    agent = {"behaviour": {"kind": "logit", "level": 0.3}}
+    _, shortfall = run(world, agent, ["bayes", AVERAGED], rounds=1000, replications=3)
+    assert shortfall["bayes"] < shortfall["averaged"]
+
+
+@pytest.mark.parametrize("world", ["menu", "shop", {"kind": "network", "features": ["time", "toll"]}])
+@pytest.mark.parametrize("behaviour", ["logit", "random"])
+def test_blocks_of_any_size_teach_it_the_same(world, behaviour):
+    scenario = {"world": world, "agents": [{"behaviour": behaviour}], "learners": ["bayes"], "rounds": 300}
+    simulation = sim.Simulation(scenario | {"monitor": {"cone": "none"}})
+    while simulation.step():
+        pass
+    whole = sim.run(scenario | {"monitor": {"cone": "none"}}).estimates.estimate
+    assert simulation.results().estimates.estimate.tolist() == whole.tolist()
+
+
+def test_draws_come_from_the_callers_generator_and_change_nothing():
+    rng, learner = np.random.default_rng(7), sim.learner("bayes", dim=3)
+    for options in rng.normal(size=(30, 4, 3)):
+        learner.observe(sim.Menu(options), options[np.argmax(options @ [2, -1, 0.5])])
+    first, second = (learner.draw(np.random.default_rng(1), 4000) for _ in range(2))
+    assert np.array_equal(first, second)
+    assert first.mean(axis=0) == pytest.approx(learner.predict(), abs=0.05)
+    assert first.std(axis=0).min() > 0
+
+
+@pytest.mark.parametrize(
+    "agents", [{"count": 4}, {"count": 2, "drift": {"at": 200}}], ids=["unrelated", "jump"]
+)
+def test_pooling_costs_little_where_it_cannot_help(agents):
+    learners = ["bayes", {"kind": "bayes", "pooled": True, "name": "pooled"}]
+    _, shortfall = run("menu", agents, learners, rounds=400, replications=2)
+    assert shortfall["pooled"] < 1.5 * shortfall["bayes"]
 
 
 def test_pooling_helps_agents_who_are_alike():

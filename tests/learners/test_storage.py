@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import sim
+from sim.core.state import BY_KIND
 from sim.learners.base import LEARNERS
 
 SAVED = Path(__file__).parent / "saved"
@@ -46,13 +47,93 @@ def test_every_learner_has_a_file_from_a_release(kind):
     assert list(SAVED.glob(f"{kind}-v*.npz")), "run: python tests/learners/saved/make.py"
 
 
-@pytest.mark.parametrize("file", sorted(SAVED.glob("*.npz")), ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", [*sorted(SAVED.glob("*.npz"))], ids=lambda file: file.stem)
 def test_files_from_earlier_releases_load_and_go_on(file):
-    learner, expected = sim.load_learner(file), json.loads(file.with_suffix(".json").read_text())
+    learner, expected = sim.load_learner(file, Diary), json.loads(file.with_suffix(".json").read_text())
     assert learner.predict().tolist() == pytest.approx(expected["saved"], rel=1e-9)
-    # A sampler may take another way on another processor, but it ends near the same place.
-    near = 0.3 if hasattr(learner, "rng") else 1e-6
-    assert play(learner, MAKE["SAVED_AT"], MAKE["LAST"]) == pytest.approx(expected["last"], abs=near)
+    if "last" in expected:
+        # A sampler may take another way on another processor, but it ends near the same place.
+        near = 0.3 if hasattr(learner, "rng") else 1e-6
+        assert play(learner, MAKE["SAVED_AT"], MAKE["LAST"]) == pytest.approx(expected["last"], abs=near)
+
+
+class Diary:
+    """The class of own-class-v1, which holds a domain, a prior and menus."""
+
+    def predict(self):
+        return self.weights
+
+    def observe(self, offer, action):
+        self.offers = [*self.offers[-1:], offer]
+        self.weights = self.domain.project(self.weights + action - offer.argmax(self.weights))
+
+
+def test_a_users_class_from_format_1_keeps_what_it_held_of_ours(path):
+    learner = sim.load_learner(SAVED / "own-class-v1.npz", Diary)
+    learner.save(path)
+    for diary in (learner.inner, sim.load_learner(path, Diary).inner):
+        options = np.sin((29 * 12 + np.arange(9)) ** 2.0).reshape(3, -1) / 2
+        assert diary.offers[-1].argmax(options[1]) == pytest.approx(options[(options @ options[1]).argmax()])
+        assert diary.prior.mean.tolist() == [1, 1, 1]
+
+
+def old_state(name):
+    """The attributes of a file of format 1, and a function from an entry to its array."""
+    archive = np.load(SAVED / f"{name}-v1.npz")
+    return json.loads(archive["state"].tobytes())["learner"]["attributes"], lambda node: archive[
+        node["array"]
+    ]
+
+
+def test_bayes_from_format_1_keeps_its_people(path):
+    expected = json.loads((SAVED / "bayes-people-v1.json").read_text())["people"]
+    sim.load_learner(SAVED / "bayes-people-v1.npz").save(path)
+    learner = sim.load_learner(path)
+    for person, estimate in expected.items():
+        learner.meet(person)
+        assert learner.predict().tolist() == pytest.approx(estimate, rel=1e-9)
+        sure = learner.confidence()
+        assert (sure.upper - sure.lower).max() < 0.6
+    before = learner.predict()
+    for options in np.random.default_rng(0).normal(size=(20, 3, 3)):
+        learner.observe(sim.Menu(options), options[(options @ [2, 2, 1]).argmax()])
+    angles = [np.arccos(each @ [2, 2, 1] / 3 / np.linalg.norm(each)) for each in (before, learner.predict())]
+    assert angles[1] < angles[0] + 0.01 < 0.2
+
+
+def test_a_large_bayes_from_format_1_keeps_its_variances_and_its_cuts():
+    old, array = old_state("bayes-large")
+    parts = old["belief"]["attributes"]
+    learner = sim.load_learner(SAVED / "bayes-large-v1.npz")
+    belief = learner.everyone.belief
+    own = np.append(belief.gaussian.block.diagonal()[1:], belief.gaussian.own)
+    assert own == pytest.approx(array(parts["gaussian"]["attributes"]["own"]))
+    assert belief.history.rows == parts["rehearsal"]["attributes"]["count"] > 0
+    before = learner.predict()
+    play(learner, 0, 3)
+    assert np.isfinite(learner.predict()).all() and (learner.predict() != before).any()
+
+
+def test_the_declared_state_changes_only_with_its_version():
+    """After a change, raise the version, add a step to the migrations, and run saved/make.py."""
+    pinned = json.loads((SAVED / "declared.json").read_text())
+    assert {name: pinned.get(name) for name in MAKE["declared"]()} == MAKE["declared"]()
+
+
+@pytest.mark.parametrize("kind", LEARNERS.built_in)
+def test_every_attribute_of_a_learner_is_declared(kind):
+    learner = sim.learner(kind, LEARNERS[kind].only_dim or 3)
+    play(learner, 0, 30)
+    assert set(vars(learner)) == set(BY_KIND[type(learner)].attributes)
+
+
+def test_a_missing_attribute_is_found_at_once(path):
+    sim.learner("ogd", 2).save(path)
+    arrays = dict(np.load(path))
+    state = json.loads(arrays.pop("state").tobytes())["learner"]
+    state["attributes"]["breadth"] = state["attributes"].pop("width")
+    with pytest.raises(sim.InputError, match="its ogd lacks width"):
+        sim.load_learner(rewritten(path, state, version=2, **arrays))
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,8 +228,8 @@ def test_nothing_is_unpickled(path):
 def test_other_files_are_named(path):
     with pytest.raises(sim.InputError, match="No such file"):
         sim.load_learner(path)
-    with pytest.raises(sim.InputError, match="version 2; upgrade"):
-        sim.load_learner(rewritten(path, None, version=2))
+    with pytest.raises(sim.InputError, match="version 3; upgrade"):
+        sim.load_learner(rewritten(path, None, version=3))
     with pytest.raises(sim.InputError, match="not a saved learner"):
         sim.load_learner(rewritten(path, 7))
     with pytest.raises(sim.InputError, match="not a saved learner"):

@@ -1,139 +1,162 @@
-"""One account of the agent: where c* lies, how the agent errs, and whether c* moves."""
+"""One account of an agent: where c* lies, how the agent errs, and how fast c* moves."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from sim.core.arrays import Matrix, Vector
-from sim.core.kernels import vector_kernel
-from sim.geometry.prior import Prior
-from sim.learners.bayes.drift import Drift
-from sim.learners.bayes.gaussian import Full, Gaussian, Structured, among_cuts
-from sim.learners.bayes.hindsight import Hindsight, Site, site_of
-from sim.learners.bayes.likelihood import truncated, weigh
-from sim.learners.bayes.noise import OUTLIER, Noise
-from sim.learners.bayes.rehearsal import Rehearsal
+from sim.core.state import stored
+from sim.learners.bayes.constants import FLATTERY, GROWTH, HINDSIGHT, LENGTHS, MEMORY, PASSES
+from sim.learners.bayes.drift import Trend
+from sim.learners.bayes.filter import keep_positive, propagate
+from sim.learners.bayes.gaussian import Gaussian
+from sim.learners.bayes.history import DOUBT, MOVED, NUMBERS, WEIGHT, History
+from sim.learners.bayes.likelihood import Errors
+from sim.learners.bayes.noise import OUTLIER, NoiseModel
+from sim.learners.bayes.premises import Premises
+from sim.learners.bayes.rehearsal import rehearse
+from sim.learners.bayes.shape import ErrorShape
 from sim.learners.positive import MOST_REPAIRS
 
-LARGEST_FULL = 1000  # The dimension up to which the covariance is full.
-UPKEEP = 16  # The rounds between adjustments to drift and length.
-# The mean's length stays in this range, relative to the prior's, so `LEVELS` keep their meaning.
-LENGTHS = (0.7, 1.6)
+MOST_NUMBERS = 2**22  # In a history. Past this, hindsight ends; past twice this, the older half goes.
+
+Restate = Callable[["Belief"], Premises]
 
 
-class Round(NamedTuple):
-    cuts: Matrix
-    overlap: Matrix
-    chance: float  # The log likelihood of the cuts if the agent chose at random.
-
-
-def second_moments(prior: Prior) -> Vector:
-    return prior.mean**2 + prior.spread**2 + (prior.patterns**2).sum(axis=0)
-
-
+@stored("bayes.belief")
+@dataclass
 class Belief:
-    def __init__(self, prior: Prior, sizes: Vector, positive: bool, steady: bool = False) -> None:
-        is_full = len(sizes) <= LARGEST_FULL
-        self.gaussian: Gaussian = Full.of(prior) if is_full else Structured(prior)
-        self.hindsight = Hindsight() if is_full else None
-        self.rehearsal = None if is_full else Rehearsal()
-        self.noise = Noise(steady)
-        self.drift = Drift(len(sizes))
-        self.sizes = sizes  # The prior's second moments.
-        self.positive = positive
-        self.rounds = 0
-        self.reach = np.inf  # The margin past which a cut has nothing to teach it.
-        # How far the rounds have pushed each coordinate up, and down.
-        self.pushes = np.zeros((2, len(sizes)))
+    premises: Premises
+    gaussian: Gaussian
+    noise: NoiseModel
+    shape: ErrorShape
+    trend: Trend
+    sizes: Vector  # The variance of each weight's error at level 1.
+    history: History = field(default_factory=History.empty)
+    age: int = 0  # The rounds that it has learned from.
+    next_review: int = 1
+    has_hindsight: bool = True  # Whether its history still holds all its rounds, with their sites.
+    doubt: float = 1.0  # Its variance along recent cuts, relative to that of noise at level 1.
+    moves: Vector = field(default_factory=lambda: np.zeros(2))  # Its squared steps, and what it expected.
+    rehearsed: int = 0  # The row of the history that rehearsal has reached.
 
-    def learn(self, seen: Round) -> float:
-        """Match moments to one round. Returns the log of the chance that it gave the round."""
-        gaussian = self.gaussian
-        images = gaussian.images(seen.cuts)
-        margins, spread = among_cuts(gaussian.mean, seen.cuts, images)
-        log_chance, evidence, pull, bend = weigh(
-            margins, spread, seen.overlap, seen.chance, self.noise.shares, self.hindsight is None
+    @classmethod
+    def of(cls, premises: Premises) -> "Belief":
+        dim = len(premises.sizes)
+        parts = (
+            Gaussian.of(premises.prior),
+            NoiseModel.of(premises.models),
+            ErrorShape.of(dim, premises.positive),
         )
-        gaussian.absorb(seen.cuts, images, spread, pull, bend)
-        self.noise.learn(evidence[None])
-        push = _push(seen.cuts, pull, self.pushes)
-        if self.hindsight:
-            is_telling = log_chance < -2e-3 or pull.any()
-            site = Site(self.rounds, *seen[:2], *site_of(margins, spread, pull, bend)) if is_telling else None
-            self._look_back(self.hindsight, evidence, site)
-        elif not self.noise.steady:
-            self.drift.note(gaussian.mean, push, images, spread, pull)
-            if self.rounds % UPKEEP == 0:
-                self._keep_up()
-        if self.rehearsal:
-            self._rehearse(self.rehearsal, seen.cuts, seen.chance - log_chance)
-        if self.positive:
-            keep_positive(gaussian)
-        self.rounds += 1
-        return log_chance
+        return cls(premises, *parts, Trend.of(dim), premises.sizes)
+
+    @property
+    def estimate(self) -> Vector:
+        return np.maximum(self.gaussian.mean, 0.0) if self.premises.positive else self.gaussian.mean.copy()
 
     @property
     def length(self) -> float:
-        return float(np.sqrt(self.gaussian.mean @ self.gaussian.mean / self.sizes.sum()))
+        """That of the mean, relative to the prior's draws."""
+        return float(np.sqrt(np.mean(self.gaussian.mean**2 / self.premises.sizes)))
 
     @property
-    def one_sidedness(self) -> Vector:
-        """From 0 for a coordinate that is pushed both ways to 1 for one only ever pushed one way."""
-        up, down = self.pushes
-        return np.maximum(1 - 10 * np.minimum(up, down) / (up + down + 1e-300), 0) * (up + down > 0)
+    def memory(self) -> int:
+        """The rounds that still count."""
+        return min(self.age, MEMORY) if self.trend.rate else self.age
 
-    def _look_back(self, hindsight: Hindsight, evidence: Vector, site: Site | None) -> None:
-        hindsight.keep(evidence, site)
-        if hindsight.is_due:
-            assert isinstance(self.gaussian, Full)
-            self.noise = hindsight.review(self.gaussian, self.noise)
-            if hindsight.is_over:
-                self.hindsight = None
+    def learn(self, batch: History, first: int, rounds: int, restate: Restate | None = None) -> Matrix:
+        """Learn from a batch's rows from `first` on, which span so many rounds. Returns their notes.
 
-    def _rehearse(self, rehearsal: Rehearsal, cuts: Matrix, log_odds_if_outlier: float) -> None:
-        assert isinstance(self.gaussian, Structured)
-        if np.log(self.noise.shares[OUTLIER]) + log_odds_if_outlier < -1:
-            rehearsal.keep(cuts)
-        rehearsal.go_over(self.gaussian, self.noise.level**2, 0.0 if self.positive else -np.inf)
+        At a review, `restate` may give it other premises.
+        """
+        self._forget()
+        known, self.history = self.history.rows, self.history.extended(batch, first)
+        self.age += rounds
+        is_due = self.age >= self.next_review and self.history.rows > 0
+        start = 0 if is_due and self.has_hindsight and restate and self._assume(restate(self)) else known
+        before = self.gaussian.mean.copy()
+        self._propagate(start, start)
+        notes = self.history.notes[known : self.history.rows].copy()
+        if len(notes):
+            self.noise.learn(notes, self.history.entries[known : known + len(notes), WEIGHT].copy())
+            totals = notes.sum(axis=0)
+            self.doubt += (totals[DOUBT] / len(notes) - self.doubt) * min(1, (len(notes) + 1) / 10)
+            self.moves += self.age * totals[MOVED:DOUBT]  # Later steps are smaller, and tell of now.
+        self.trend.tally(self.history, known, rounds)
+        if not self.has_hindsight:  # Process noise would spoil the sites.
+            self._drift(rounds, before)
+        if is_due:
+            self._review()
+        if len(self.gaussian.own):
+            self._rehearse(rounds)
+        if self.premises.positive:
+            keep_positive(self.gaussian, MOST_REPAIRS)
+        return notes
 
-    def _keep_up(self) -> None:
-        if isinstance(self.gaussian, Full):  # A structured belief's steps are correlated in any case.
-            self.drift.adjust()
-        self.reach = 5 * np.sqrt(self.drift.sums[2]) if self.noise.shares[0] > 0.99 else np.inf
-        if self.drift.rate:
-            self.gaussian.loosen(UPKEEP * self.drift.rate * self.sizes)
-        length = self.length
-        if (
-            not LENGTHS[0] < length < LENGTHS[1]
-            and length**2 * self.sizes.sum() > self.gaussian.variances().sum()
-        ):
+    def _propagate(self, first: int, new: int) -> None:
+        premises, flattery = self.premises, FLATTERY * min(float(self.doubt), 1.0)
+        errors = Errors(
+            self.noise.shares, self.sizes, premises.unit, premises.centre, flattery, self.shape.scores
+        )
+        propagate(self.gaussian, self.history, first, new, errors, self.has_hindsight)
+
+    def _assume(self, premises: Premises) -> bool:
+        """Returns whether it has gone back to a new prior, and so must learn its history again."""
+        earlier, self.premises = self.premises, premises
+        if premises.prior is earlier.prior:
+            return False
+        self.gaussian, self.sizes = Gaussian.of(premises.prior), self.sizes * premises.sizes / earlier.sizes
+        return True
+
+    def _drift(self, rounds: int, before: Vector) -> None:
+        self.trend.follow(rounds, self.gaussian.mean, before, self.doubt)
+        if self.trend.rate:
+            self.gaussian.loosen(rounds * self.trend.rate * self.premises.sizes)
+
+    def _review(self) -> None:
+        self.next_review = int(GROWTH * self.age) + 1
+        if self.has_hindsight:
+            self._look_back()
+            self.has_hindsight = bool(
+                self.next_review <= HINDSIGHT and self.history.used[NUMBERS] <= MOST_NUMBERS
+            )
+            if not (self.has_hindsight or len(self.gaussian.own)):
+                self.history = History.empty()
+        else:
+            self._keep_length()
+            self._reshape()
+
+    def _look_back(self) -> None:
+        """Revise the Gaussian and the noise in turn, until the noise stays put."""
+        rows = self.history.rows
+        for _ in range(PASSES if self.age > 2 else 0):
+            self.shape.scores[:] = 0.0
+            self._propagate(0, rows)
+            self._reshape()
+            before, self.noise = self.noise, NoiseModel.of(self.premises.models)
+            self.noise.learn(self.history.notes, self.history.entries[:rows, WEIGHT].copy())
+            if np.abs(self.noise.shares - before.shares).sum() < 0.1:
+                break
+
+    def _reshape(self) -> None:
+        squares = (self.gaussian.mean**2 + self.gaussian.variances()) / self.premises.sizes
+        self.sizes = self.premises.sizes * self.shape.step(squares, self.has_hindsight)
+
+    def _keep_length(self) -> None:
+        length, spread = self.length, np.sqrt(np.mean(self.gaussian.variances() / self.premises.sizes))
+        if spread < length and not LENGTHS[0] < length < LENGTHS[1]:
             self.gaussian.rescale(float(np.clip(length, *LENGTHS)) / length)
 
+    def _forget(self) -> None:
+        """Drop the rounds that neither hindsight nor rehearsal will need."""
+        history = self.history
+        if not (self.has_hindsight or len(self.gaussian.own)):
+            history.used[:] = 0
+        elif history.used[NUMBERS] > 2 * MOST_NUMBERS:
+            self.history, self.has_hindsight = History.empty().extended(history, history.rows // 2), False
 
-@vector_kernel
-def _push(cuts: Matrix, pull: Vector, pushes: Matrix) -> Vector:
-    """The gradient of the round's log likelihood, which is also added to the tallies."""
-    push = np.zeros(cuts.shape[1])
-    for j in range(len(pull)):
-        if pull[j] != 0:
-            for i in range(len(push)):
-                push[i] += pull[j] * cuts[j, i]
-    for i in range(len(push)):
-        pushes[0, i] += max(push[i], 0.0)
-        pushes[1, i] += max(-push[i], 0.0)
-    return push
-
-
-def keep_positive(gaussian: Gaussian) -> None:
-    """No cost is negative: where the mean says otherwise, apply that as a cut."""
-    for _ in range(MOST_REPAIRS):
-        lowest = gaussian.mean.argmin()
-        if gaussian.mean[lowest] >= 0:
-            return
-        cut = np.zeros((1, len(gaussian.mean)))
-        cut[0, lowest] = 1
-        images = gaussian.images(cut)
-        spread = np.maximum(images[:, lowest : lowest + 1], 1e-200)
-        deviation = np.sqrt(spread[0])
-        _, shift, shrink = truncated(gaussian.mean[lowest] / deviation[0])
-        gaussian.absorb(cut, images, spread, shift / deviation, min(shrink, 0.5) / spread)
+    def _rehearse(self, rounds: int) -> None:
+        noise, floor = self.noise.level**2 * self.sizes, 0.0 if self.premises.positive else -np.inf
+        outliers = self.noise.shares[OUTLIER]
+        self.rehearsed = rehearse(self.gaussian, self.history, self.rehearsed, rounds, noise, outliers, floor)

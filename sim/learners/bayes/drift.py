@@ -1,51 +1,73 @@
 """Noticing that the belief lags behind.
 
 The steps of a sound belief are uncorrelated. Steps that keep going the same way show that c* is moving, or
-that the belief is too sure of itself. The cure for both is to loosen it a little in every round.
+that the belief is too sure of itself. The cure for both is process noise, as in a Kalman filter.
 """
+
+from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
 from sim.core.arrays import Matrix, Vector
-from sim.core.kernels import dot, vector_kernel
+from sim.core.kernels import kernel
+from sim.core.state import stored
+from sim.learners.bayes.constants import DRIFT_ALARM, MEMORY
+from sim.learners.bayes.history import ROWS, WITNESS, History, round_at
 
-MEMORY = 300  # In rounds.
-ALARM = 3.0  # In standard deviations.
+FADING = 1 - 1 / MEMORY
 
 
-class Drift:
-    def __init__(self, dim: int) -> None:
-        self.rate = 0.0  # The variance of one round's move, relative to that of the agent's noise at level 1.
-        self.trend = np.zeros(dim)
-        # Fading sums of each step's agreement with the trend, and of its square; the cuts' mean variance.
-        self.sums = np.zeros(3)
+@stored("bayes.trend")
+@dataclass
+class Trend:
+    direction: Vector  # A fading sum of the steps.
+    pushes: Matrix  # How far the rounds have pushed each coordinate up, and down.
+    agreement: float = 0.0  # A fading sum of each round's gradient along the direction,
+    squares: float = 0.0  # and of its square.
+    rate: float = 0.0  # The variance of one round's move, relative to that of noise at level 1.
 
-    def note(self, mean: Vector, push: Vector, images: Matrix, spread: Matrix, pull: Vector) -> None:
-        _note(self.trend, self.sums, mean, push, images, spread, pull)
+    @classmethod
+    def of(cls, dim: int) -> "Trend":
+        return cls(np.zeros(dim), np.zeros((2, dim)))
 
-    def adjust(self) -> None:
-        agreement, squares, variance = self.sums
-        if agreement > ALARM * np.sqrt(squares):
-            self.rate = max(2 * self.rate, variance / MEMORY)
-        elif agreement < -ALARM / 2 * np.sqrt(squares):
+    @property
+    def one_sidedness(self) -> Vector:
+        """From 0 for a coordinate that is pushed both ways to 1 for one only ever pushed one way."""
+        up, down = self.pushes
+        return np.maximum(1 - 10 * np.minimum(up, down) / (up + down + 1e-300), 0) * (up + down > 0)
+
+    def tally(self, history: History, first: int, rounds: int) -> None:
+        """Take the rows from `first` on, which span so many rounds."""
+        agreement, squares = _agreement(history, first, self.direction, self.pushes)
+        self.agreement = FADING ** (rounds / 2) * self.agreement + agreement
+        self.squares = FADING**rounds * self.squares + squares
+
+    def follow(self, rounds: int, mean: Vector, before: Vector, doubt: float) -> None:
+        """Take the step that those rounds caused, and adjust the rate."""
+        self.direction = FADING**rounds * self.direction + (mean - before)
+        # Growing longer is no change of direction.
+        self.direction -= mean * (self.direction @ mean / (mean @ mean or 1.0))
+        if self.agreement > DRIFT_ALARM * sqrt(self.squares):
+            self.rate = max(2 * self.rate, doubt / MEMORY)
+        elif self.agreement < -DRIFT_ALARM / 2 * sqrt(self.squares):
             self.rate /= 2
         else:
             return
-        self.sums[:2] = 0
+        self.agreement = self.squares = 0.0
 
 
-@vector_kernel
-def _note(
-    trend: Vector, sums: Vector, mean: Vector, push: Vector, images: Matrix, spread: Matrix, pull: Vector
-) -> None:
-    agreement, fading = 0.0, 1 - 1 / MEMORY
-    for j in range(len(pull)):
-        if pull[j] != 0:
-            agreement += pull[j] * dot(images[j], trend)
-    outwards = dot(push, mean) / (dot(mean, mean) + 1e-300)  # Growing longer is no change of direction.
-    for i in range(len(trend)):
-        faded = fading * trend[i] if abs(trend[i]) > 1e-100 else 0.0  # Subnormal numbers are slow.
-        trend[i] = faded + push[i] - outwards * mean[i]
-    sums[0] = np.sqrt(fading) * sums[0] + agreement
-    sums[1] = fading * sums[1] + agreement**2
-    sums[2] = fading * sums[2] + (spread[0, 0] / MEMORY if sums[2] else spread[0, 0])
+@kernel
+def _agreement(history: History, first: int, direction: Vector, pushes: Matrix) -> tuple[float, float]:
+    """The sum over the witnesses of the gradient along the direction, and of its square."""
+    total = squares = 0.0
+    for row in range(first, history.used[ROWS]):
+        seen, along = round_at(history, row), 0.0
+        for a, column in enumerate(seen.columns):
+            push = 0.0
+            for j in range(len(seen.gradient)):
+                push += seen.gradient[j] * seen.cuts[j, a]
+            along += push * direction[column] * history.entries[row, WITNESS]
+            pushes[int(push < 0), column] += abs(push)
+        total, squares = total + along, squares + along**2
+    return total, squares

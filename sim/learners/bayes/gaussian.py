@@ -1,205 +1,182 @@
-"""A Gaussian over c*: with a full covariance Σ, or with a structured one where that is too dear."""
+"""The Gaussian over c*, and its covariance Σ.
 
-from abc import ABC, abstractmethod
+Σ is a dense block for the first `LARGEST_BLOCK` coordinates, which is usually all of them. Each further
+coordinate, in the tail, keeps only its own variance and a covariance with its partner in the prior. The
+prior's patterns then join the block as latent weights, so that c = (own parts) + patternsᵀ·weights.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from sim.core.arrays import Indices, Matrix, Vector
-from sim.core.kernels import dot, vector_kernel
+from sim.core.kernels import kernel, subroutine
+from sim.core.state import stored
 from sim.geometry.prior import Prior
-from sim.learners.curvature import apply
+from sim.learners.bayes.constants import LARGEST_BLOCK
 
 
-class Gaussian(ABC):
+@stored("bayes.gaussian")
+class Gaussian(NamedTuple):
+    """The latent coordinates are the patterns' weights, and then the own part of each coordinate of c."""
+
     mean: Vector
-
-    @abstractmethod
-    def images(self, cuts: Matrix) -> Matrix:
-        """GΣ."""
-
-    @abstractmethod
-    def absorb(self, cuts: Matrix, images: Matrix, spread: Matrix, pull: Vector, bend: Matrix) -> None:
-        """mean += ΣGᵀ·pull, and Σ −= ΣGᵀ·bend·GΣ."""
-
-    @abstractmethod
-    def variances(self) -> Vector: ...
-
-    @abstractmethod
-    def loosen(self, variances: Vector) -> None:
-        """Add independent noise to each coordinate."""
-
-    @abstractmethod
-    def rescale(self, factor: float) -> None: ...
-
-    @abstractmethod
-    def deviations(self, rng: np.random.Generator, count: int) -> Matrix:
-        """Draws, less the mean."""
-
-
-class Full(Gaussian):
-    def __init__(self, mean: Vector, covariance: Matrix) -> None:
-        self.mean = mean
-        self.covariance = covariance
+    block: Matrix  # The covariance of the first latent coordinates.
+    patterns: Matrix
+    own: Vector  # For each latent coordinate in the tail: its variance,
+    partners: Indices  # its partner's place in the tail,
+    paired: Vector  # and its covariance with that.
 
     @classmethod
-    def of(cls, prior: Prior) -> "Full":
-        covariance = np.diag(prior.spread**2) + prior.patterns.T @ prior.patterns
-        covariance[np.arange(len(covariance)), prior.partners] += prior.with_partners()
-        return cls(prior.mean.copy(), covariance)
-
-    def images(self, cuts: Matrix) -> Matrix:
-        return images_of(self.covariance, cuts)
-
-    def absorb(self, cuts: Matrix, images: Matrix, spread: Matrix, pull: Vector, bend: Matrix) -> None:
-        absorb(self.mean, self.covariance, images, spread, pull, bend)
+    def of(cls, prior: Prior) -> "Gaussian":
+        dim = len(prior.mean)
+        head = min(dim, LARGEST_BLOCK)
+        places = np.arange(dim)
+        partners = np.where((prior.partners < head) == (places < head), prior.partners, places)
+        paired = prior.with_partners() * (partners != places)
+        block = np.diag(prior.spread[:head] ** 2)
+        block[places[:head], partners[:head]] += paired[:head]
+        patterns = prior.patterns
+        if head == dim:
+            block, patterns = block + patterns.T @ patterns, patterns[:0]
+        elif count := len(patterns):
+            block = np.block([[np.eye(count), np.zeros((count, head))], [np.zeros((head, count)), block]])
+        tail = (prior.spread[head:] ** 2, partners[head:] - head, paired[head:])
+        return cls(prior.mean.copy(), block, patterns, *tail)
 
     def variances(self) -> Vector:
-        return self.covariance.diagonal()
+        count = len(self.patterns)
+        variances = np.append(self.block.diagonal()[count:], self.own)
+        if count:
+            shared = self.block[:count, :count] @ self.patterns
+            shared[:, : len(self.block) - count] += 2 * self.block[:count, count:]
+            variances += (shared * self.patterns).sum(axis=0)
+        return np.maximum(variances, 0)
 
     def loosen(self, variances: Vector) -> None:
-        self.covariance.ravel()[:: len(self.mean) + 1] += variances
+        """Add independent noise to each coordinate."""
+        places = np.arange(len(self.patterns), len(self.block))
+        self.block[places, places] += variances[: len(places)]
+        self.own[:] += variances[len(places) :]
 
     def rescale(self, factor: float) -> None:
-        self.mean *= factor
-        self.covariance *= factor**2
+        self.mean[:] *= factor
+        for part in (self.block, self.own, self.paired):
+            part *= factor**2
 
     def deviations(self, rng: np.random.Generator, count: int) -> Matrix:
+        """Draws, less the mean."""
         try:
-            root = np.linalg.cholesky(self.covariance)
+            root = np.linalg.cholesky(self.block)
         except np.linalg.LinAlgError:  # Rounding has eaten the narrowest directions.
-            values, vectors = np.linalg.eigh(self.covariance)
+            values, vectors = np.linalg.eigh(self.block)
             root = vectors * np.sqrt(np.abs(values))
-        return rng.standard_normal((count, len(root))) @ root.T
-
-
-class Structured(Gaussian):
-    """Σ = diag(own), plus a covariance within each of the prior's pairs, plus PᵀCP for its patterns P.
-
-    Each update forgets the correlations that do not fit.
-    """
-
-    def __init__(self, prior: Prior) -> None:
-        self.mean = prior.mean.copy()
-        self.own = prior.spread**2
-        self.partners, self.paired = prior.partners, prior.with_partners()
-        self.patterns = prior.patterns
-        self.weights = Full(np.zeros(len(prior.patterns)), np.eye(len(prior.patterns)))
-
-    def images(self, cuts: Matrix) -> Matrix:
-        images = _own_images(cuts, self.own, self.partners, self.paired)
-        if len(self.patterns):
-            images += self.weights.images(self._along_patterns(cuts)) @ self.patterns
-        return images
-
-    def _along_patterns(self, cuts: Matrix) -> Matrix:
-        used = np.flatnonzero(cuts.any(axis=0))
-        return cuts[:, used] @ self.patterns[:, used].T
-
-    def absorb(self, cuts: Matrix, images: Matrix, spread: Matrix, pull: Vector, bend: Matrix) -> None:
-        self.mean += pull @ images
-        _shrink(
-            _own_images(cuts, self.own, self.partners, self.paired),
-            bend,
-            self.own,
-            self.partners,
-            self.paired,
-        )
-        if len(self.patterns):
-            along = self._along_patterns(cuts)
-            self.weights.absorb(along, self.weights.images(along), spread, pull, bend)
-
-    def variances(self) -> Vector:
-        return self.own + (self.weights.covariance @ self.patterns * self.patterns).sum(axis=0)
-
-    def loosen(self, variances: Vector) -> None:
-        self.own += variances
-
-    def rescale(self, factor: float) -> None:
-        self.mean *= factor
-        self.own *= factor**2
-        self.paired *= factor**2
-        self.weights.rescale(factor)
-
-    def deviations(self, rng: np.random.Generator, count: int) -> Matrix:
-        deviation = np.sqrt(self.own)
+        block = rng.standard_normal((count, len(root))) @ root.T
+        if not len(self.own):
+            return block
+        deviation, normals = np.sqrt(self.own), rng.standard_normal((count, len(self.own)))
         turn = np.arcsin(np.clip(self.paired / (deviation * deviation[self.partners]), -1, 1)) / 2
-        normals = rng.standard_normal((count, len(self.mean)))
-        own = deviation * (np.cos(turn) * normals + np.sin(turn) * normals[:, self.partners])
-        return own + self.weights.deviations(rng, count) @ self.patterns
+        tail = deviation * (np.cos(turn) * normals + np.sin(turn) * normals[:, self.partners])
+        weights, head = np.hsplit(block, [len(self.patterns)])
+        return np.hstack([head, tail]) + weights @ self.patterns
 
 
-@vector_kernel
-def _own_images(cuts: Matrix, own: Vector, partners: Indices, paired: Vector) -> Matrix:
-    images = np.zeros(cuts.shape)
-    for row in range(len(cuts)):
-        for i in range(len(own)):
-            if cuts[row, i] != 0:
-                images[row, i] += own[i] * cuts[row, i]
-                images[row, partners[i]] += paired[i] * cuts[row, i]
-    return images
+@subroutine
+def project(gaussian: Gaussian, columns: Indices, cuts: Matrix) -> tuple[Vector, Matrix, Matrix]:
+    """For cuts G, given on some columns: the margins Gμ, their covariance GΣGᵀ, and that with the latents."""
+    block, patterns = gaussian.block, gaussian.patterns
+    count, size, shift = len(cuts), len(block), len(patterns)
+    margins, loadings = np.zeros(count), np.zeros((count, shift))
+    images = np.zeros((count, shift + len(gaussian.mean)))
+    for j in range(count):
+        for a, column in enumerate(columns):
+            amount, latent = cuts[j, a], shift + column
+            if amount == 0:
+                continue
+            margins[j] += amount * gaussian.mean[column]
+            for pattern in range(shift):
+                loadings[j, pattern] += amount * patterns[pattern, column]
+            if latent < size:
+                for i in range(size):
+                    images[j, i] += amount * block[latent, i]
+            else:
+                images[j, latent] += amount * gaussian.own[latent - size]
+                images[j, size + gaussian.partners[latent - size]] += amount * gaussian.paired[latent - size]
+        for pattern in range(shift):
+            for i in range(size):
+                images[j, i] += loadings[j, pattern] * block[pattern, i]
+    covariance, gathered = np.empty((count, count)), np.empty(len(columns))
+    for j in range(count):
+        for a, column in enumerate(columns):
+            gathered[a] = images[j, shift + column]
+        for k in range(j + 1):
+            total = 0.0
+            for a in range(len(columns)):
+                total += cuts[k, a] * gathered[a]
+            for pattern in range(shift):
+                total += loadings[k, pattern] * images[j, pattern]
+            covariance[j, k] = covariance[k, j] = total
+    return margins, covariance, images
 
 
-@vector_kernel
-def _shrink(images: Matrix, bend: Matrix, own: Vector, partners: Indices, paired: Vector) -> None:
-    for i in range(len(own)):
-        of_own = of_pair = 0.0
-        for a in range(len(images)):
-            if images[a, i] != 0:
-                for b in range(len(images)):
-                    of_own += images[a, i] * bend[a, b] * images[b, i]
-                    of_pair += images[a, i] * bend[a, b] * images[b, partners[i]]
-        own[i] -= min(of_own, 0.99 * own[i])
-        paired[i] -= of_pair * (partners[i] != i)
+@subroutine
+def _add_latents(gaussian: Gaussian, amounts: Vector, images: Matrix, objective: Vector) -> None:
+    """objective += the combination of some rows of latents, as coordinates of c."""
+    shift = len(gaussian.patterns)
+    for j in range(len(amounts)):
+        if amounts[j] != 0:
+            own = images[j, shift:]
+            for i in range(len(objective)):
+                objective[i] += amounts[j] * own[i]
+    for pattern in range(shift):
+        weight = 0.0
+        for j in range(len(amounts)):
+            weight += amounts[j] * images[j, pattern]
+        for i in range(len(objective)):
+            objective[i] += weight * gaussian.patterns[pattern, i]
 
 
-@vector_kernel
-def images_of(covariance: Matrix, cuts: Matrix) -> Matrix:
-    images = np.empty(cuts.shape)
-    for row in range(len(cuts)):
-        image = apply(covariance, cuts[row])
-        for i in range(len(image)):
-            images[row, i] = image[i]
-    return images
+@kernel
+def times(gaussian: Gaussian, vector: Vector, product: Vector) -> None:
+    """Write Σ·vector to `product`."""
+    columns, entries, count = np.empty(len(vector), np.int64), np.empty(len(vector)), 0
+    for i in range(len(vector)):
+        columns[count], entries[count], product[i] = i, vector[i], 0.0
+        count += vector[i] != 0
+    images = project(gaussian, columns[:count], entries[:count].reshape((1, count)))[2]
+    entries[0] = 1.0
+    _add_latents(gaussian, entries[:1], images, product)
 
 
-@vector_kernel
-def among_cuts(mean: Vector, cuts: Matrix, images: Matrix) -> tuple[Vector, Matrix]:
-    """The margins Gμ and their spread GΣGᵀ."""
-    margins, spread = np.empty(len(cuts)), np.empty((len(cuts), len(cuts)))
-    for i in range(len(cuts)):
-        margins[i] = dot(cuts[i], mean)
-        for j in range(i + 1):
-            spread[i, j] = spread[j, i] = dot(cuts[i], images[j])
-    return margins, spread
-
-
-@vector_kernel
-def absorb(
-    mean: Vector, covariance: Matrix, images: Matrix, spread: Matrix, pull: Vector, bend: Matrix
-) -> None:
-    """Only the cuts that matter are applied, four to each pass over Σ."""
-    telling, count = np.empty(len(pull), np.int64), 0
-    for j in range(len(pull)):
-        if abs(bend[j, j]) * spread[j, j] > 1e-5 or pull[j] ** 2 * spread[j, j] > 1e-8:
-            telling[count], count = j, count + 1
-    if count == 0:
-        return
-    dim = len(mean)
-    left, right = np.zeros((count + 3, dim)), np.zeros((count + 3, dim))
+@subroutine
+def absorb(gaussian: Gaussian, images: Matrix, gradient: Vector, curvature: Matrix) -> None:
+    """μ += ΣGᵀ·gradient, and Σ −= ΣGᵀ·curvature·GΣ, without the covariances that are not kept."""
+    _add_latents(gaussian, gradient, images, gaussian.mean)
+    used, count = np.empty(len(gradient), np.int64), 0
+    for j in range(len(gradient)):
+        used[count] = j
+        count += curvature[j, j] != 0
+    left, right = np.zeros((count + 3, images.shape[1])), np.zeros((count + 3, images.shape[1]))
     for a in range(count):
-        step, image = pull[telling[a]], images[telling[a]]
-        for i in range(dim):
-            left[a, i] = image[i]
-            mean[i] += step * image[i]
+        for i in range(images.shape[1]):
+            left[a, i] = images[used[a], i]
         for b in range(count):
-            factor = bend[telling[b], telling[a]]
-            for i in range(dim):
-                right[b, i] += factor * image[i]
-    for i in range(dim):
-        for a in range(0, count, 4):
+            factor = curvature[used[b], used[a]]
+            for i in range(images.shape[1]):
+                right[b, i] += factor * left[a, i]
+    block, size = gaussian.block, len(gaussian.block)
+    for i in range(size):
+        for a in range(0, count, 4):  # Four cuts to each pass over a row.
             w, x, y, z = left[a, i], left[a + 1, i], left[a + 2, i], left[a + 3, i]
             if w != 0 or x != 0 or y != 0 or z != 0:
-                for j in range(dim):
-                    covariance[i, j] -= (
+                for j in range(size):
+                    block[i, j] -= (
                         w * right[a, j] + x * right[a + 1, j] + y * right[a + 2, j] + z * right[a + 3, j]
                     )
+    for i, partner in enumerate(gaussian.partners):
+        of_own = of_pair = 0.0
+        for a in range(count):
+            of_own += left[a, size + i] * right[a, size + i]
+            of_pair += left[a, size + i] * right[a, size + partner]
+        gaussian.own[i] -= min(of_own, 0.99 * gaussian.own[i])
+        gaussian.paired[i] -= of_pair * (partner != i)

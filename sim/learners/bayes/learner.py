@@ -1,140 +1,146 @@
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from sim.core.arrays import Vector, unit
-from sim.geometry.prior import Prior
-from sim.learners.base import LEARNERS, Confidence, Learner, Setting
-from sim.learners.bayes.belief import LARGEST_FULL, UPKEEP, Belief, Round, keep_positive, second_moments
-from sim.learners.bayes.gaussian import Full, Gaussian
-from sim.learners.bayes.hindsight import ROUNDS_KEPT
-from sim.learners.bayes.likelihood import by_chance
-from sim.learners.bayes.noise import OUTLIER, Noise
-from sim.learners.bayes.people import LARGEST_PERSONAL, People
-from sim.learners.bayes.rivals import POOL, Rivals
-from sim.sets.base import ActionSet
+from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.state import stored
+from sim.learners.base import LEARNERS, Confidence, Learner, Mistakes, Setting
+from sim.learners.bayes.belief import MOST_NUMBERS, Belief
+from sim.learners.bayes.constants import HINDSIGHT, LARGEST_BLOCK, POOL
+from sim.learners.bayes.intervals import Doubt
+from sim.learners.bayes.population import People
+from sim.learners.bayes.premises import Premises
+from sim.learners.bayes.screening import Found
+from sim.learners.bayes.tracker import Tracker
+from sim.sets.base import ActionSet, ActionSets
 
-# A challenger takes over at this lead, in nats. It is dropped below a floor that rises as it ages.
-TAKEOVER, FLOOR, RISE = 15.0, -5.0, 0.2
-TAIL = 0.5  # Of the prior's variance.
-Z_95 = 1.959964
+NUMBERS_AT_ONCE = 2**17  # In the cuts of the rounds that are handled together.
 
 
 @LEARNERS.register("bayes")
+@stored("bayes", "rng", "everyone", "population", "person", "last_person", "tracker", version=2)
 class Bayes(Learner):
     """Plays the mean of a Gaussian belief, and learns how the agent errs as it goes. It has no proven bound.
 
-    Every round says that the action beat its rivals, for c* plus that round's noise; the belief matches
-    moments to that. When a round surprises it, a fresh belief challenges it, and takes over if it predicts
-    clearly better: then the agent has changed.
+    Every round says that the action beat its rivals, up to an error on the weights or on each option; the
+    belief matches moments to that. When rounds surprise it, a fresh belief challenges it, and takes over if
+    it predicts clearly better: then the agent has changed.
     """
 
     every_round = True
 
     @classmethod
     def memory(cls, setting: Setting, params: Any) -> int:
-        dim = setting.dim
-        if dim > LARGEST_FULL:
-            return 8 * dim * (5 * POOL + (len(setting.prior.patterns) if setting.prior else 0))
-        kept = min(setting.horizon or ROUNDS_KEPT, ROUNDS_KEPT)
-        return 8 * (4 * dim**2 + 2 * POOL * dim + 8 * kept * (dim + 30))
+        dim, patterns = setting.dim, len(setting.prior.patterns) if setting.prior else 0
+        block = min(dim, LARGEST_BLOCK) + patterns
+        rounds = setting.horizon or HINDSIGHT
+        history = min(8 * rounds * (min(dim, 200) + 30), 2 * MOST_NUMBERS)
+        return 8 * (3 * block**2 + (5 * POOL + patterns) * dim + history)
 
     def start(self) -> None:
-        self.positive = self.domain.positive
-        flat = Prior(np.ones(self.dim), 0.7) if self.positive else Prior(np.zeros(self.dim))
-        self.prior = self.setting.prior or flat
-        self.sizes = second_moments(self.prior)
-        # Where an unrelated objective lies: costs are positive even then.
-        self.chance_centre = self.prior.mean / 1.2 * self.positive
-        self.rivals = Rivals(self.sizes, self.positive, np.random.default_rng(self.setting.seed))
-        self.belief = Belief(self.prior, self.sizes, self.positive, steady=self.setting.shuffled)
-        self.challenger: Belief | None = None
-        self.lead, self.floor, self.next_challenge = 0.0, FLOOR, 0
-        self.people: People | None = None
+        self.rng = np.random.default_rng(self.setting.seed)
+        self.everyone = Tracker(Belief.of(Premises.of(self.setting.prior, self.dim, self.domain.positive)))
+        self.population = People.of(self.dim)
         self.person: str | None = None
-        self._play()
+        self.last_person: str | None = None  # The one who chose in the latest round.
+        self.tracker = self.everyone
+        self.estimate = self.tracker.belief.estimate
 
     def meet(self, person: str | None) -> None:
-        if person != self.person and self.dim <= LARGEST_PERSONAL:
-            self.person = person
-            self._play()
+        if person == self.person:
+            return
+        self.person, self.tracker = person, self.everyone
+        if person is not None:  # A newcomer joins the population only by choosing.
+            known = self.population.trackers.get(person)
+            self.tracker = known or Tracker(Belief.of(self.population.premises(self.everyone.belief)))
+        self.estimate = self.tracker.belief.estimate
 
     def learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
-        if self.positive and self.rounds % UPKEEP == 0:
-            self.rivals.follow_costs(self.belief.gaussian)
-        age = self.belief.rounds if self.person is None else 0
-        cuts = self.rivals.cuts(offer, action, gradient, self.playing, self._noise(), age, self.belief.reach)
-        if not len(cuts):
-            return
-        seen = Round(cuts, *by_chance(cuts, self.rivals.sizes, self.chance_centre))
-        if self.people and self.person is not None:
-            self.people.learn(self.person, self.playing, self.population, seen)
-            self.belief.learn(seen)  # A new person is a surprise, but no change of the population.
-        elif self.setting.shuffled:
-            self.belief.learn(seen)
+        is_surprise = bool(gradient.any()) and self.tracker.is_surprised(gradient)
+        chosen = action[None]
+        self._take(offer.sets, offer.sets.rounds[offer.index, None], chosen, chosen + gradient, is_surprise)
+
+    def follow(self, sets: ActionSets, chosen: Matrix, start: int, stop: int, mistakes: Mistakes) -> None:
+        """The estimate is fixed during a batch, so its rounds are first scored and then taken together."""
+        most = max(1, NUMBERS_AT_ONCE // (8 * self.dim))
+        while start < stop:
+            if sets.people is not None:
+                self.meet(sets.people[start])
+            room = min(each.due - each.rounds for each in (self.tracker, self.everyone))
+            end = min(stop, start + min(room, most))
+            if sets.people is not None:
+                end = next((at for at in range(start, end) if sets.people[at] != self.person), end)
+            end, is_surprise = self._score(sets, chosen, start, end, mistakes)
+            part, mistakes.reached = slice(start, end), start
+            self.rounds += end - start
+            self._take(sets, sets.rounds[part], chosen[part], mistakes.recommended[part], is_surprise)
+            start = end
+
+    def _score(
+        self, sets: ActionSets, chosen: Matrix, start: int, stop: int, mistakes: Mistakes
+    ) -> tuple[int, bool]:
+        """Note the mistakes up to `stop` or a surprise. Returns where it got to, and whether that was one."""
+        query = (self.estimate[None], sets.rounds, chosen, mistakes.recommended)
+        while start < stop and (index := sets.scan(query, start, stop)) < stop:
+            mistakes.reached, start = index, index + 1
+            gradient, loss = self._judge(ActionSet(sets, index), chosen[index], mistakes.recommended[index])
+            mistakes.rounds.append(index)
+            mistakes.losses.append(loss)
+            if self.tracker.is_surprised(gradient):
+                return start, True
+        return stop, False
+
+    def _take(
+        self, sets: ActionSets, rounds: Indices, chosen: Matrix, recommended: Matrix, is_surprise: bool
+    ) -> None:
+        """Learn from some rounds of one person, which end no later than the batch."""
+        tracker, everyone = self.tracker, self.everyone
+        if listed := sets.facets(rounds, chosen):
+            found = Found(*listed, True, sets.option_counts[rounds])
         else:
-            self._contest(seen, self.belief.learn(seen))
-        self._play()
-
-    def _contest(self, seen: Round, log_chance: float) -> None:
-        belief = self.belief
-        if self.challenger is None:
-            is_surprised = log_chance < seen.chance
-            may_have_sobered = belief.rounds >= self.next_challenge and belief.noise.shares[0] < 0.9
-            if belief.rounds < 10 or not (is_surprised or may_have_sobered):
-                return
-            self.challenger = Belief(self.prior, self.sizes, self.positive)
-            self.lead, self.floor = 0.0, FLOOR
-        self.lead += self.challenger.learn(seen) - log_chance
-        self.floor += RISE
-        if self.lead > TAKEOVER:
-            # The old belief challenges in turn, in case this was only a run of outliers.
-            self.belief, self.challenger = self.challenger, belief
-            self.lead, self.floor, self.next_challenge = 0.0, -2 * TAKEOVER, 0
-            self.restarts += 1
-        elif self.lead < self.floor:
-            self.challenger, self.next_challenge = None, belief.rounds + belief.rounds // 30
-
-    def _play(self) -> None:
-        self.playing: Gaussian = self.belief.gaussian
+            found = tracker.scout.search(
+                tracker.belief, self.rng, sets, rounds, chosen, recommended, tracker.rounds
+            )
+        tracker.gather(found, len(rounds))
         if self.person is not None:
-            self.people = self.people or People(self.sizes)
-            self.playing = self.people.gaussian(self.person, self.population)
-            if self.positive:
-                keep_positive(self.playing)
-        self.estimate = np.maximum(self.playing.mean, 0.0) if self.positive else self.playing.mean.copy()
+            self.population.trackers[self.person] = tracker
+            # One person's choices in a row are a single witness to a change in everyone.
+            everyone.gather(found, int(self.person != self.last_person))
+            if everyone.rounds == everyone.due:
+                everyone.update(_in_its_units)
+        self.last_person = self.person
+        if is_surprise or tracker.rounds == tracker.due:
+            self._update()
 
-    @property
-    def population(self) -> Full:
-        assert isinstance(self.belief.gaussian, Full)  # People are told apart only in such dimensions.
-        return self.belief.gaussian
-
-    def _noise(self) -> Noise:
-        return self.people.noise if self.people and self.person is not None else self.belief.noise
+    def _update(self) -> None:
+        tracker, restarts = self.tracker, self.tracker.restarts
+        if self.person is None:
+            tracker.update(_in_its_units)
+        else:
+            everyone = self.everyone.belief
+            tracker.update(partial(self.population.restate, self.person, everyone), everyone.premises)
+        self.restarts += tracker.restarts - restarts
+        self.estimate = tracker.belief.estimate
+        self._check_estimate()
 
     def confidence(self, units: Vector | None = None) -> Confidence:
-        """Normal intervals for c/‖c‖, linearized at the mean."""
-        gaussian = self.playing
-        if self.people and self.person is None:
-            gaussian = self.people.average(self.population)
-        scale = np.ones(self.dim) if units is None else 1 / units
-        # A coordinate that is bounded on one side only has a longer tail than a Gaussian can hold.
-        tails = TAIL * (self.belief.one_sidedness * self.belief.length * self.prior.spread * scale) ** 2
-        mean, variances = (
-            scale * gaussian.mean,
-            scale**2 * np.maximum(gaussian.variances(), 0) + tails,
-        )
-        direction = unit(mean)
-        with_length = scale * gaussian.images((scale * direction)[None])[0] + tails * direction
-        across = np.maximum(
-            variances - 2 * direction * with_length + direction**2 * (direction @ with_length), 0
-        )
-        length = np.sqrt(mean @ mean + across.sum()) or 1.0
-        reach, shown, noise = Z_95 * np.sqrt(across), unit(scale * self.estimate), self._noise()
-        return Confidence(
-            lower=np.clip((mean - reach) / length, 0 if self.positive else -1, shown),
-            upper=np.clip((mean + reach) / length, shown, 1),
-            noise=noise.level / max(self.belief.length, 0.1),
-            outliers=float(noise.shares[OUTLIER]),
-            draw=lambda count: scale * (gaussian.mean + gaussian.deviations(np.random.default_rng(0), count)),
-        )
+        return self._doubt().confidence(units)
+
+    def draw(self, rng: np.random.Generator, count: int) -> Matrix:
+        draws = self._doubt().draw(rng, count)
+        return np.maximum(draws, 0.0) if self.domain.positive else draws
+
+    def _doubt(self) -> Doubt:
+        belief, trackers = self.tracker.belief, self.population.trackers
+        more, scout = np.zeros(self.dim), self.tracker.scout
+        if trackers and self.person is None:  # The people seen are only a sample.
+            more, scout = (
+                self.population.variances(belief) / len(trackers),
+                next(iter(trackers.values())).scout,
+            )
+        return Doubt.of(belief, scout.most_rivals > 0, more)
+
+
+def _in_its_units(belief: Belief) -> Premises:
+    return belief.premises.in_units_of(belief.history)

@@ -1,84 +1,59 @@
-"""Going over old cuts again, for a structured covariance.
+"""Going over old cuts again, for the coordinates in the covariance's tail.
 
-A full covariance remembers its cuts, so later steps keep to them. A structured one forgets, and so the mean
-is put back inside those that it has left, a few of them in every round.
+The dense block remembers its cuts, so later steps keep to them. The tail forgets, and so its mean is put back
+inside the cuts that it has left.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from math import log, sqrt
 
-from sim.core.arrays import Indices, Matrix, Vector
-from sim.core.kernels import kernel
-from sim.learners.bayes.gaussian import Structured
-
-MOST_ENTRIES = 2**22  # Past this many nonzero numbers, the older half of the cuts goes.
-ENTRIES_PER_ROUND = 60_000
-GIVE = 4.0  # Times the noise's variance: a cut has been counted once already.
-INSIDE = 0.3  # How far inside a cut the mean is put, in standard deviations.
-
-
-class Rehearsal:
-    """The cuts are held as compressed sparse rows, in arrays with room to spare."""
-
-    def __init__(self) -> None:
-        self.starts = np.zeros(1, np.int64)
-        self.coordinates, self.amounts = np.zeros(0, np.uint32), np.zeros(0)
-        self.pulls = np.zeros(0)  # How hard each cut has pulled the mean so far.
-        self.count = self.turn = 0
-
-    def keep(self, cuts: Matrix) -> None:
-        rows, coordinates = np.divmod(np.flatnonzero(cuts != 0), cuts.shape[1])
-        if self.starts[self.count] + len(rows) > len(self.amounts):
-            self._make_room(len(rows))
-        end = self.starts[self.count]
-        self.coordinates[end : end + len(rows)] = coordinates
-        self.amounts[end : end + len(rows)] = cuts[rows, coordinates]
-        self.starts[self.count + 1 :][: len(cuts)] = end + np.bincount(rows, minlength=len(cuts)).cumsum()
-        self.pulls[self.count :][: len(cuts)] = 0
-        self.count += len(cuts)
-
-    def _make_room(self, entries: int) -> None:
-        dropped = self.count // 2 if len(self.amounts) >= MOST_ENTRIES else 0
-        first, end = self.starts[dropped], self.starts[self.count]
-        room = max(min(2 * end, MOST_ENTRIES), end - first + entries)
-        self.starts = np.resize(self.starts[dropped : self.count + 1] - first, room + 1)
-        self.coordinates = np.resize(self.coordinates[first:end], room)
-        self.amounts = np.resize(self.amounts[first:end], room)
-        self.pulls = np.resize(self.pulls[dropped:], room)
-        self.count -= dropped
-
-    def go_over(self, gaussian: Structured, noise: float, floor: float) -> None:
-        """`noise` is the variance of the agent's noise along a cut. No coordinate goes below `floor`."""
-        cuts = (self.starts[: self.count + 1], self.coordinates, self.amounts, self.pulls)
-        belief = (gaussian.mean, gaussian.own, gaussian.partners, gaussian.paired)
-        self.turn = _go_over(cuts, belief, self.turn, noise, floor)
+from sim.core.arrays import Vector
+from sim.core.kernels import kernel, subroutine
+from sim.learners.bayes.constants import GIVE, INSIDE, REHEARSED
+from sim.learners.bayes.filter import reaches_tail
+from sim.learners.bayes.gaussian import Gaussian
+from sim.learners.bayes.history import LOG_CHANCE, ROWS, History, Round, round_at
+from sim.learners.bayes.noise import OUTLIER
 
 
 @kernel
-def _go_over(
-    cuts: tuple[Indices, NDArray[np.uint32], Vector, Vector],
-    belief: tuple[Vector, Vector, Indices, Vector],
-    turn: int,
-    noise: float,
-    floor: float,
+def rehearse(
+    gaussian: Gaussian, history: History, turn: int, rounds: int, noise: Vector, outliers: float, floor: float
 ) -> int:
-    """Dual coordinate ascent: a cut gives way by the noise times its pull, so a slip cannot pull for ever."""
-    starts, coordinates, amounts, pulls = cuts
-    mean, own, partners, paired = belief
+    """Go on from row `turn`, for as long as so many new rounds pay for. Returns the row reached.
+
+    `noise` is the variance of each weight's error. No coordinate goes below `floor`.
+    """
     entries = 0
-    while entries < min(ENTRIES_PER_ROUND, starts[-1]):
-        turn = (turn + 1) % (len(starts) - 1)
-        used, cut = coordinates[starts[turn] : starts[turn + 1]], amounts[starts[turn] : starts[turn + 1]]
-        entries += len(cut)
-        margin = variance = 0.0
-        for k in range(len(cut)):
-            margin += cut[k] * mean[used[k]]
-            variance += cut[k] ** 2 * own[used[k]]
-        short = INSIDE * np.sqrt(variance) - margin - GIVE * noise * pulls[turn]
-        if short > INSIDE * np.sqrt(variance) / 2:
-            step = short / (variance + GIVE * noise)
-            pulls[turn] += step
-            for k, i in enumerate(used):
-                mean[i] = max(mean[i] + step * cut[k] * own[i], floor)
-                mean[partners[i]] = max(mean[partners[i]] + step * cut[k] * paired[i], floor)
+    for _ in range(rounds * history.used[ROWS]):
+        turn = (turn + 1) % history.used[ROWS]
+        seen, notes = round_at(history, turn), history.notes[turn]
+        is_outlier = log(outliers) + notes[OUTLIER] - notes[LOG_CHANCE] > -1
+        if reaches_tail(gaussian, seen) and not is_outlier:
+            for j in range(len(seen.cuts)):
+                _restore(gaussian, seen, j, noise, floor)
+        entries += seen.cuts.size
+        if entries > rounds * REHEARSED:
+            break
     return turn
+
+
+@subroutine
+def _restore(gaussian: Gaussian, seen: Round, j: int, noise: Vector, floor: float) -> None:
+    """A step of dual coordinate ascent. A cut gives way by the noise times its multiplier, its `shift`."""
+    mean, head = gaussian.mean, len(gaussian.mean) - len(gaussian.own)
+    margin = variance = of_tail = give = 0.0
+    for a, column in enumerate(seen.columns):
+        amount, latent = seen.cuts[j, a], len(gaussian.patterns) + column
+        own = gaussian.own[column - head] if column >= head else gaussian.block[latent, latent]
+        margin, give = margin + amount * mean[column], give + GIVE * amount**2 * noise[column]
+        variance, of_tail = variance + amount**2 * own, of_tail + amount**2 * own * (column >= head)
+    short = INSIDE * sqrt(of_tail) - margin - give * seen.shift[j]
+    if of_tail == 0 or short <= INSIDE * sqrt(of_tail) / 2:
+        return
+    step = short / (variance + give)
+    seen.shift[j] += step
+    for a, column in enumerate(seen.columns):
+        if column >= head:
+            push, partner = step * seen.cuts[j, a], head + gaussian.partners[column - head]
+            mean[column] = max(mean[column] + push * gaussian.own[column - head], floor)
+            mean[partner] = max(mean[partner] + push * gaussian.paired[column - head], floor)

@@ -1,191 +1,117 @@
-"""Finding the rivals that an action only just beat: the facets of its normal cone that matter now."""
+"""Finding the rivals that a choice only just beat, where its set cannot list them."""
+
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from sim.core.arrays import Matrix, Vector
-from sim.core.kernels import ROUNDING, dot, vector_kernel
-from sim.learners.bayes.gaussian import Full, Gaussian
-from sim.learners.bayes.noise import Noise
-from sim.sets.base import ActionSet
+from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.state import stored
+from sim.geometry.rivals import separate
+from sim.learners.bayes.belief import Belief
+from sim.learners.bayes.constants import (
+    LARGEST_BLOCK,
+    MEMORY,
+    MOST_CUTS,
+    PERSISTENCE,
+    POOL,
+    PROBES,
+    RARE,
+    SHORT_LIST,
+    SIMULATED,
+    WIDE_LEVEL,
+    WIDENING,
+)
+from sim.learners.bayes.noise import ON_OPTIONS, OUTLIER
+from sim.learners.bayes.probes import Search, note_rivals, open_search, packed, steer
+from sim.learners.bayes.screening import Found
+from sim.sets.base import ActionSets
 
-FEWEST_FACETS, MOST_FACETS = 3, 12  # Of those that a set lists.
-MOST_RIVALS = 32  # Of those found by asking the oracle,
-MOST_RIVALS_IF_LARGE = 8  # and where the covariance is structured.
-PROBES = 3  # Asked of the oracle at a time, beside the wide one.
-WIDENING = 1.5  # Probes reach a little past the belief, to meet the cuts at its edge.
-WIDENING_IF_LARGE = 0.7  # A structured covariance is too wide along the cuts as it is.
-WIDE_LEVEL = 0.5
-POOL = 64
 
+@stored("bayes.scout")
+@dataclass
+class Scout:
+    """Asks the oracle about probes: draws from the belief, plus draws of the agent's error.
 
-class Rivals:
-    """Cuts have unit variance under noise of level 1, so the units of the actions drop out here."""
+    What it notes during a batch changes its ways only in the next, so no result depends on the block size.
+    """
 
-    def __init__(self, sizes: Vector, positive: bool, rng: np.random.Generator) -> None:
-        self.sizes = sizes  # The variance of each coordinate's noise at level 1.
-        self.positive = positive
-        self.rng = rng
-        # Pools of draws from the belief and of noise. Their lengths differ, so their pairs keep changing.
-        self.deviations = self.noises = np.empty((0, len(sizes)))
-        self.probes_made = 0
-        self.fresh_for = 0
+    deviations: Matrix = field(default_factory=lambda: np.empty((0, 0)))
+    errors: Matrix = field(default_factory=lambda: np.empty((0, 0)))  # More of them, so that pairs change.
+    levels: Vector = field(
+        default_factory=lambda: np.empty(0)
+    )  # Of each probe's error; the wide one is last.
+    planned_at: int = -1  # The belief's age then.
+    drawn_at: int = 0
+    expiry: int = 0
+    tally: Vector = field(default_factory=lambda: np.ones(2))  # Of the opening probes: all, and the hits.
+    rate: float = PROBES  # The opening probes for each round.
+    most_rivals: int = 0  # In one round so far.
+    may_be_lists: bool = True
+    agent_level: float = 0.2  # That of the simulated agents.
+    mistakes: Vector = field(default_factory=lambda: np.zeros(2))  # The real agent's, and theirs.
 
-    def cuts(
+    def search(
         self,
-        offer: ActionSet,
-        action: Vector,
-        gradient: Vector,
-        gaussian: Gaussian,
-        noise: Noise,
-        age: int,
-        reach: float,
-    ) -> Matrix:
-        """The action minus each rival, the most threatening first. The Gaussian has seen `age` rounds."""
-        found = offer.facets(action)
-        if found is not None:
-            return _most_threatening(found, gaussian.mean, self.sizes, MOST_FACETS, reach)
-        self._refresh(gaussian, age)
-        return _most_threatening(
-            self._search(offer, action, gradient, gaussian, noise),
-            gaussian.mean,
-            self.sizes,
-            MOST_RIVALS,
-            np.inf,
+        belief: Belief,
+        rng: np.random.Generator,
+        sets: ActionSets,
+        rounds: Indices,
+        chosen: Matrix,
+        recommended: Matrix,
+        number: int,
+    ) -> Found:
+        """The cuts of some rounds, from round `number` on. A round is asked until it has no new rival."""
+        if belief.age != self.planned_at:
+            self._plan(belief, rng)
+        shares, room, each = belief.noise.shares, (len(rounds), MOST_CUTS, sets.dim), len(self.levels)
+        counts, turns = np.zeros((2, len(rounds)), np.int64)
+        search = Search(
+            belief.gaussian, belief.sizes, belief.premises.positive,
+            self.deviations, self.errors, self.levels, not belief.noise.is_exact,
+            number, chosen, np.empty(room), np.empty(room), counts, turns, self.tally,
+        )  # fmt: skip
+        probes, first = open_search(search, self.rate, recommended)
+        if self.may_be_lists and shares[ON_OPTIONS:OUTLIER].sum() > 10 * RARE:
+            self._simulate(search, belief, rng, sets, rounds, recommended)
+        if len(first):
+            asked, steering = rounds.repeat(each), partial(steer, search)
+            separate(sets.solve, asked, chosen.repeat(each, axis=0), probes, MOST_CUTS, steering, first)
+        self.most_rivals = max(self.most_rivals, int(counts.max()))
+        return Found(*packed(search), False, (counts + 1) * (self.may_be_lists & (counts <= SHORT_LIST)))
+
+    def _simulate(
+        self,
+        search: Search,
+        belief: Belief,
+        rng: np.random.Generator,
+        sets: ActionSets,
+        rounds: Indices,
+        recommended: Matrix,
+    ) -> None:
+        """An error on each link can favour a route that is best for no objective, and that no probe meets."""
+        rivals = sets.solve_with_errors(
+            belief.estimate[None], rounds.repeat(SIMULATED), self.agent_level, rng
         )
+        note_rivals(search, rivals, SIMULATED)
+        for side, actions in enumerate((search.chosen.repeat(SIMULATED, axis=0), rivals)):
+            is_same = np.isclose(actions, recommended.repeat(SIMULATED, axis=0), atol=0).all(axis=1)
+            self.mistakes[side] += len(rivals) - is_same.sum()
 
-    def follow_costs(self, gaussian: Gaussian) -> None:
-        """A large cost is misjudged by more than a small one."""
-        squares = gaussian.mean**2 + np.maximum(gaussian.variances(), 0)
-        shares = squares / squares.mean() + 0.02
-        self.sizes = shares * (self.sizes.mean() / shares.mean())
-
-    def _refresh(self, gaussian: Gaussian, age: int) -> None:
-        if not len(self.noises):
-            self.noises = self.rng.standard_normal((POOL + 3, len(self.sizes)))
-        self.fresh_for = min(self.fresh_for - 1, age // 10)
-        if self.fresh_for <= 0:
-            widening = WIDENING if isinstance(gaussian, Full) else WIDENING_IF_LARGE
-            self.deviations = widening * gaussian.deviations(self.rng, min(POOL, 16 + age))
-            self.fresh_for = min(age // 10, 100)
-
-    def _search(
-        self, offer: ActionSet, action: Vector, gradient: Vector, gaussian: Gaussian, noise: Noise
-    ) -> Matrix:
-        """Ask the oracle about objectives that fit the cuts so far, until it gives the agent's answer.
-
-        One probe is wider than the rest, so that even an easy round counts against high noise.
-        """
-        cuts, images = np.empty(
-            (2, MOST_RIVALS if isinstance(gaussian, Full) else MOST_RIVALS_IF_LARGE, len(action))
-        )
-        levels = noise.typical_levels(PROBES)
-        levels = np.append(levels, max(WIDE_LEVEL, 2 * levels[-1]))
-        known, count = 0, _add_cuts(cuts, 0, action, (action + gradient)[None], self.sizes)
-        while count < len(cuts):
-            if count > known:
-                images[known:count], known = gaussian.images(cuts[known:count]), count
-            probes = _probes(
-                gaussian.mean, self.deviations, self.noises, self.probes_made, levels, self.sizes
-            )
-            self.probes_made += len(levels)
-            _steer(probes, levels, cuts[:count], images, self.sizes, self.positive)
-            answers = offer.argmax_each(probes)
-            close = _add_cuts(cuts, count, action, answers[:-1], self.sizes)
-            count = _add_cuts(cuts, close, action, answers[-1:], self.sizes)
-            if close == known:
-                break
-        return cuts[:count]
-
-
-@vector_kernel
-def _overlap(left: Vector, right: Vector, sizes: Vector) -> float:
-    total = 0.0
-    for i in range(len(sizes)):
-        total += left[i] * right[i] * sizes[i]
-    return total
-
-
-@vector_kernel
-def _most_threatening(found: Matrix, mean: Vector, sizes: Vector, most: int, reach: float) -> Matrix:
-    """At most so many, at unit length. If none is broken, only a few of those with a margin past `reach`."""
-    margins, lengths = np.empty(len(found)), np.empty(len(found))
-    for j in range(len(found)):
-        lengths[j] = np.sqrt(_overlap(found[j], found[j], sizes))
-        margins[j] = dot(found[j], mean) / lengths[j]
-    cuts, tie = (
-        np.empty((min(most, len(found)), len(mean))),
-        ROUNDING * np.sqrt(dot(mean, mean) / sizes.sum()),
-    )
-    for row in range(len(cuts)):
-        least = 0
-        for j in range(len(found)):  # Near ties go by position, so that rounding cannot reorder them.
-            if margins[j] < margins[least] - tie:
-                least = j
-        if margins[least] < 0:
-            reach = np.inf
-        if row >= FEWEST_FACETS and margins[least] > reach:
-            return cuts[:row]
-        margins[least], shrink = np.inf, 1 / lengths[least]
-        for i in range(len(mean)):
-            cuts[row, i] = shrink * found[least, i]
-    return cuts
-
-
-@vector_kernel
-def _probes(
-    mean: Vector, deviations: Matrix, noises: Matrix, made: int, levels: Vector, sizes: Vector
-) -> Matrix:
-    probes = np.empty((len(levels), len(mean)))
-    for row, level in enumerate(levels):
-        lap, deviation = divmod(made + row, len(deviations))
-        sign, noise = (1.0 if lap % 2 else -1.0), (made + row) % len(noises)
-        for i in range(len(mean)):
-            probes[row, i] = (
-                mean[i] + sign * deviations[deviation, i] + level * np.sqrt(sizes[i]) * noises[noise, i]
-            )
-    return probes
-
-
-@vector_kernel
-def _steer(
-    probes: Matrix, levels: Vector, cuts: Matrix, images: Matrix, sizes: Vector, positive: bool
-) -> None:
-    """Move each probe to just inside the cuts that it breaks, the way that conditioning would."""
-    for row, level in enumerate(levels):
-        probe = probes[row]
-        for _ in range(4):
-            moved = False
-            for j in range(len(cuts)):
-                short = -dot(cuts[j], probe)
-                if short > 0:
-                    variance = max(dot(cuts[j], images[j]), 0.0) + level**2
-                    inside = min(short, 1.5 * variance / (np.sqrt(variance) + short))
-                    step, moved = (short + inside) / variance, True
-                    for i in range(len(probe)):
-                        probe[i] += step * (images[j, i] + level**2 * sizes[i] * cuts[j, i])
-            if not moved:
-                break
-        if positive:
-            for i in range(len(probe)):
-                probe[i] = max(probe[i], 0.0)
-
-
-@vector_kernel
-def _add_cuts(cuts: Matrix, count: int, action: Vector, rivals: Matrix, sizes: Vector) -> int:
-    """Write the cuts that are new after the first `count`, while there is room. Returns the new count."""
-    for rival in rivals:
-        if count == len(cuts):
-            break
-        cut = cuts[count]
-        for i in range(len(action)):
-            gap = action[i] - rival[i]
-            cut[i] = gap if abs(gap) > ROUNDING * abs(action[i]) else 0.0
-        length = np.sqrt(_overlap(cut, cut, sizes))
-        if length != 0:
-            for i in range(len(cut)):
-                cut[i] /= length
-            is_new = True
-            for j in range(count):
-                is_new &= _overlap(cuts[j], cut, sizes) < 1 - ROUNDING
-            count += is_new
-    return count
+    def _plan(self, belief: Belief, rng: np.random.Generator) -> None:
+        self.planned_at, dim = belief.age, len(belief.gaussian.mean)
+        typical = belief.noise.typical_levels(PROBES)
+        self.levels = np.append(typical, max(WIDE_LEVEL, 2 * typical[-1]))
+        self.rate = min(PROBES, PERSISTENCE * self.tally[1] / self.tally[0])
+        self.tally *= min(1, MEMORY / self.tally[0])
+        self.may_be_lists = self.most_rivals <= SHORT_LIST
+        if self.mistakes.max() >= 10 * SIMULATED:  # The simulated agents should err as often as the real one.
+            ratio = (self.mistakes[0] + SIMULATED) / (self.mistakes[1] + SIMULATED)
+            self.agent_level, self.mistakes = min(self.agent_level * ratio**0.5, 1.0), np.zeros(2)
+        if not len(self.errors):
+            self.errors = rng.standard_normal((POOL + 3, dim))
+        if not self.drawn_at <= belief.age < self.expiry:
+            self.deviations = WIDENING * belief.gaussian.deviations(rng, min(POOL, 16 + belief.age + dim))
+            # Drawing takes n³ steps, and in many dimensions a round changes the belief little.
+            life = belief.memory // 8 + min(dim, LARGEST_BLOCK) // 50
+            self.drawn_at, self.expiry = belief.age, belief.age + 1 + life

@@ -49,6 +49,10 @@ class Program(BlockWorld):
         self._widen(self.terms)
         self.column_units = column_units(model.matrix, self.widest)
         self.units = units_of(coordinates, self.column_units)
+        # Columns may matter about equally over their ranges, or cost about the same for each unit.
+        self.prior = self.prior or Prior(
+            np.zeros(self.dim), np.maximum(self.units / np.median(self.units), 1)
+        )
 
     def foresee(self, changes: ProgramChanges) -> None:
         terms = self.terms.changed(changes)

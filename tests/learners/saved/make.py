@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 import sim
+from sim.core.state import BY_NAME
 from sim.learners.base import LEARNERS
-from sim.learners.storage import VERSION
+from sim.learners.saving.writing import VERSION
 
 FOLDER = Path(__file__).parent
 SAVED_AT, LAST = 30, 60
@@ -26,7 +27,21 @@ def play(learner, start, stop):
     return learner.predict().tolist()
 
 
+def declared():
+    """The attributes of each declared class, by its name and version. Groups of keys may grow freely."""
+    _ = LEARNERS.built_in, sim.Basket, sim.Menu, sim.TopK
+    return {
+        f"{name} {each.version}": sorted(each.attributes)
+        for name, each in BY_NAME.items()
+        if not name.endswith(".keys")
+    }
+
+
 def main():
+    pinned = FOLDER / "declared.json"
+    entries = declared() | (json.loads(pinned.read_text()) if pinned.exists() else {})
+    lines = [f"{json.dumps(name)}: {json.dumps(attributes)}" for name, attributes in sorted(entries.items())]
+    pinned.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     cases = {kind: (kind, {}) for kind in LEARNERS.built_in}
     cases["averaged"] = ("ons", {"average": True, "domain": "box", "preset": "paper"})
     for name, (kind, keys) in cases.items():

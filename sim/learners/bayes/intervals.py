@@ -1,0 +1,68 @@
+"""How sure a belief is, as intervals for the coordinates of c*/‖c*‖."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.core.arrays import Matrix, Vector, unit
+from sim.learners.base import Confidence
+from sim.learners.bayes.belief import Belief
+from sim.learners.bayes.constants import CAUTION, MISFIT, ONE_SIDED
+from sim.learners.bayes.gaussian import times
+from sim.learners.bayes.noise import OUTLIER
+
+Z_95 = 1.959964
+
+
+class Doubt(NamedTuple):
+    """A belief's Gaussian, widened for what its model leaves out: the covariance is factor·Σ + diag(more)."""
+
+    belief: Belief
+    factor: float
+    more: Vector
+
+    @classmethod
+    def of(cls, belief: Belief, was_probed: bool, more: Vector) -> "Doubt":
+        # As in a sandwich estimator: steps that were larger than expected show that the model is too sure.
+        moved, expected = belief.moves
+        factor = CAUTION[was_probed] * (max(moved / expected, 1.0) if expected > 0 else 1.0)
+        misfit = was_probed * (MISFIT * belief.noise.level * belief.gaussian.mean) ** 2
+        # A coordinate that is bounded on one side only has a longer tail than a Gaussian can hold.
+        tails = ONE_SIDED * (belief.trend.one_sidedness * belief.length * belief.premises.prior.spread) ** 2
+        return cls(belief, min(factor, 10.0), more + misfit + tails)
+
+    def draw(self, rng: np.random.Generator, count: int) -> Matrix:
+        gaussian = self.belief.gaussian
+        draws = gaussian.mean + np.sqrt(self.factor) * gaussian.deviations(rng, count)
+        return draws + np.sqrt(self.more) * rng.standard_normal(draws.shape)
+
+    def confidence(self, units: Vector | None) -> Confidence:
+        """Normal intervals, linearized at the mean, that also allow for doubt about the length."""
+        belief, gaussian = self.belief, self.belief.gaussian
+        scale = np.ones(len(self.more)) if units is None else 1 / units
+        mean, variances = scale * gaussian.mean, scale**2 * (self.factor * gaussian.variances() + self.more)
+        direction, with_length = unit(mean), np.empty(len(mean))
+        times(gaussian, scale * direction, with_length)
+        with_length = scale * (self.factor * with_length + scale * self.more * direction)
+        across = variances - 2 * direction * with_length + direction**2 * (direction @ with_length)
+        across = np.maximum(across, 0)
+        shortest, longest = _lengths(mean, variances, across)
+        reach = Z_95 * np.sqrt(across)
+        ends = np.array(
+            [(mean + side * reach) / length for side in (-1, 1) for length in (shortest, longest)]
+        )
+        shown = unit(scale * belief.estimate)
+        return Confidence(
+            lower=np.clip(ends.min(axis=0), 0 if belief.premises.positive else -1, shown),
+            upper=np.clip(ends.max(axis=0), shown, 1),
+            noise=belief.noise.level / max(belief.length, 0.1),
+            outliers=float(belief.noise.shares[OUTLIER]),
+            draw=lambda count: scale * self.draw(np.random.default_rng(0), count),
+        )
+
+
+def _lengths(mean: Vector, variances: Vector, across: Vector) -> tuple[float, float]:
+    """How long c* may be. Where a few unknown coordinates could make up most of it, the two are far apart."""
+    square, reach = mean @ mean + across.sum(), Z_95 * np.sqrt(2 * across @ across)
+    known = np.maximum(np.abs(mean) - Z_95 * np.sqrt(variances), 0)
+    return np.sqrt(max(square - reach, known @ known, 1e-4 * square)) or 1.0, np.sqrt(square + reach) or 1.0
