@@ -208,7 +208,7 @@ class Engine:
         if plan.uses == TRUTH:
             return ToldBelief(lambda: objective.present, lambda streams: behaviour(keys, streams, positive))
         process = next(score.process for score in scores if score.name == plan.uses)
-        return LearnedBelief(process.consulted, plan.operator.rng, positive)
+        return LearnedBelief(process.consulted, plan.operator.rng)
 
     def _score(self, plan: LearnerPlan, agent: AgentPlan, drifts: bool) -> Score:
         pick, setting, world = plan.pick, plan.setting, self.plan.world

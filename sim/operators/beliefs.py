@@ -39,7 +39,6 @@ class BeliefView(ABC):
 class LearnedBelief(BeliefView):
     learner: Callable[[], Learner]  # Turned to this agent, if it watches several.
     rng: np.random.Generator
-    positive: bool
 
     @property
     def estimate(self) -> Vector:
@@ -51,9 +50,7 @@ class LearnedBelief(BeliefView):
         return sure.noise if sure else 0.0
 
     def draw(self, count: int) -> Matrix:
-        sure = self.learner().confidence()
-        draws = self.rng.choice(sure.draw(600), count) if sure else np.tile(self.estimate, (count, 1))
-        return np.maximum(draws, 0) if self.positive else draws
+        return self.learner().draw(self.rng, count)
 
     def behaviour(self, streams: Streams) -> Behaviour:
         """It misjudges each weight in proportion to its size, which gives better prices than equal errors."""
