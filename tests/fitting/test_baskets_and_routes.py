@@ -58,6 +58,10 @@ def test_receipts_as_shops_have_them(shop):
         sim.fit(bought, **keys, shelf=shelf[shelf["product"] != bought["product"].iloc[0]])
     with pytest.raises(sim.InputError, match=r"no prices for day '2024-01-13.*first are for day '13\.01"):
         sim.fit(bought, **keys, shelf=shelf.assign(day=table["day"].dt.strftime("%d.%m.%Y")))
+    with pytest.raises(sim.InputError, match=r"the shelf, row 0, column 'price': the value is missing$"):
+        sim.fit(bought, **keys, shelf=shelf.assign(price=shelf["price"][1:]))
+    with pytest.raises(sim.InputError, match="column 'units': the value is missing"):
+        sim.fit(bought.assign(units=bought["units"][1:]), **keys, shelf=shelf)
     with pytest.raises(sim.InputError, match="lists this product twice"):
         sim.fit(bought, **keys, shelf=shelf.drop(columns="day"))
 
@@ -146,6 +150,7 @@ def test_routes_as_links_with_u_turns_and_loops(city, tmp_path):
     ]
     assert found.score()["log_loss"] == pytest.approx(-np.log(found.predict(paths)).mean())
     assert found.shares(change=f"length[{best[0][1]}] * 3").loc[best[0][1], "upper"] < 0
+    assert found.shares(change=f"available[{best[0][0]}] = 0").loc[best[0][0], "after"] == 0
     assert sim.load_fit(found.save(tmp_path)).recommend(paths).equals(best)
     with pytest.raises(sim.InputError, match="add --links id"):
         sim.fit(paths, network=graph, route="path")

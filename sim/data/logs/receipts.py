@@ -60,7 +60,7 @@ def _netted(
     amount; and the net amounts.
     """
     each_line = np.full(len(products), float(keys.shelf is not None))
-    amounts = situations.numbers(keys.chosen, needed=False) if keys.chosen else each_line
+    amounts = situations.numbers(keys.chosen, needed=keys.shelf is not None) if keys.chosen else each_line
     situations.reject(np.abs(amounts) > MOST_UNITS, keys.chosen, f"an amount may reach {MOST_UNITS:,}")
     _, lines, same = np.unique(situations.of_row * (products.max() + 2) + products, True, True)
     net = np.bincount(same, amounts).round(9)

@@ -9,7 +9,7 @@ import pandas as pd
 from sim.core.arrays import Indices
 from sim.core.memory import require_memory
 from sim.data.logs.keys import LogKeys
-from sim.data.logs.long import distinct, spellings
+from sim.data.logs.long import codes_in, distinct, spellings
 from sim.data.logs.sample import positions
 from sim.data.logs.situations import Situations
 from sim.data.readers.sheets import folded
@@ -26,7 +26,7 @@ class ShelfTable:
         self.receipts, product = receipts, str(keys.alternative)
         self.table = table = read_table(keys.shelf, [product, str(keys.price)])
         table.source = table.source if isinstance(keys.shelf, Path) else "the shelf"
-        self.rows = Situations(table, LogKeys.model_construct())
+        self.rows = Situations(table, LogKeys.model_construct(), may_skip=False)
         own = {folded(name or "") for name in (product, keys.price, keys.chosen, keys.available, "")}
         self.joints = [name for name in table.header if folded(name) not in own and self._is_joint(name)]
         visits, shelves = self._occasions()
@@ -44,7 +44,7 @@ class ShelfTable:
         receipts = self.receipts
         if not receipts.table.first_of(column):
             return False
-        codes = receipts.table.labels(column)[0]
+        codes = codes_in(receipts.table, column, spellings(receipts.table.labels(column)[1]))
         return bool((codes == codes[receipts.first_rows][receipts.of_row]).all())
 
     def _occasions(self) -> list[Indices]:

@@ -39,8 +39,8 @@ def _first_rows(codes: Indices) -> Indices:
 class Situations:
     """The rows of a table by situation. Situations are numbered as they first appear."""
 
-    def __init__(self, table: Table, keys: LogKeys) -> None:
-        self.table, self.keys = table, keys
+    def __init__(self, table: Table, keys: LogKeys, may_skip: bool = True) -> None:
+        self.table, self.keys, self._may_skip = table, keys, may_skip
         self.notes = self._select(keys.where) if keys.where else []
         each_row = (np.arange(len(table)), pd.Index(table.lines))
         self.of_row, labels = self.ids(keys.situation) if keys.situation else each_row
@@ -107,7 +107,7 @@ class Situations:
         self.valid[self.of_row[wrong]] = False
         if not self.keys.skip_invalid:
             advice = ". To leave such situations out, set `skip_invalid` (--skip-invalid)"
-            raise InputError(f"{error}{advice if self.valid.any() else ''}")
+            raise InputError(f"{error}{advice if self._may_skip and self.valid.any() else ''}")
         self._first_skipped = self._first_skipped or error
 
     def numbers(self, column: str, needed: Flags | bool = True) -> Vector:

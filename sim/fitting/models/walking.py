@@ -141,9 +141,12 @@ class WalkingRoutes(NetworkModel):
         attributes, is_open = self.after(change)
         features, ends = self._features(attributes), sample.situations[["origin", "destination"]].to_numpy()
         bars = np.append(CLOSED * ~is_open[self.ways.links], np.zeros(len(self.junctions.before)))
+        # Trips that the change leaves with no route take no link.
+        served = np.isfinite(Walks(self.junctions, self._costs(estimate)[0] + bars).log_totals(ends))
+        demand = sample.weights * served
         assert estimate.offsets is not None
-        kinds = [(0.0, estimate.noise.lapse * sample.weights)] + [
-            (offsets, (1 - estimate.noise.lapse) * sample.weights * (self.areas[ends[:, 1]] == area))
+        kinds = [(0.0, estimate.noise.lapse * demand)] + [
+            (offsets, (1 - estimate.noise.lapse) * demand * (self.areas[ends[:, 1]] == area))
             for area, offsets in enumerate(estimate.offsets)
         ]
 
@@ -157,7 +160,7 @@ class WalkingRoutes(NetworkModel):
                 )
             except DivergenceError:
                 raise InputError(
-                    "a trip has no route, or links cost so little that drivers would circle for ever"
+                    "after this change, links cost too little or too much for routes to have chances"
                 ) from None
             return pd.Series(
                 np.bincount(self.ways.links, flows[: self.junctions.arcs]) / len(sample), self.labels
