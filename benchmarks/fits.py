@@ -187,10 +187,8 @@ def taxis():
 def made_up_log(rows, spread=0.0):
     """Logit choices among four alternatives with six features, twenty to a person."""
     rng = np.random.default_rng(0)
-    features, tastes = (
-        rng.normal(size=(rows, 6)),
-        np.linspace(-1, 1, 6) + spread * rng.normal(size=(rows // 80, 6)),
-    )
+    features = rng.normal(size=(rows, 6))
+    tastes = np.linspace(-1, 1, 6) + spread * rng.normal(size=(rows // 80, 6))
     utilities = ((features * tastes.repeat(80, axis=0)).sum(axis=1) + rng.gumbel(size=rows)).reshape(-1, 4)
     table = pd.DataFrame(features, columns=list("abcdef"))
     table = table.assign(situation=table.index // 4, alt=table.index % 4, person=table.index // 80)

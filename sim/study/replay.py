@@ -108,10 +108,8 @@ def replay_topics(results: "Results") -> list[Topic]:
     """Of a study that replayed a log."""
     if not (online := online_of(results)):
         return []
-    world, estimates = (
-        results.study["scenario"]["world"],
-        first_run(results, results.estimates, shuffled=True),
-    )
+    world = results.study["scenario"]["world"]
+    estimates = first_run(results, results.estimates, shuffled=True)
     learner = [*estimates.dropna(subset="lower")["learner"], *estimates["learner"]][0]
     weights = (
         estimates[estimates["learner"] == learner]

@@ -112,10 +112,8 @@ class Purchases(Recording):
             keys.ties == "seeded"
         ):  # The oracle breaks ties by the products' order, so the rows must not set it.
             self.names.sort(key=plain)
-        self.shelves, self.prior = (
-            Shelves(sample, Assortment(sample, self.names)),
-            taste_prior(len(self.names)),
-        )
+        self.shelves = Shelves(sample, Assortment(sample, self.names))
+        self.prior = taste_prior(len(self.names))
 
     def sets(self, rounds: Indices, ties: np.random.Generator, closed: Any) -> ActionSets:
         return self.shelves.sets(rounds)

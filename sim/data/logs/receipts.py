@@ -89,10 +89,8 @@ def _from_the_shelf(situations: Situations, keys: LogKeys) -> Offers:
     situations.reject(lines[(found < 0) & (net > 0)], keys.alternative, cause)
     bought = np.zeros(len(shelf.owners))
     bought[found[found >= 0]] = net[found >= 0]
-    items, prices = (
-        pd.Categorical.from_codes(shelf.products, shelf.names),
-        _prices(shelf.rows, keys)[shelf.places],
-    )
+    items = pd.Categorical.from_codes(shelf.products, shelf.names)
+    prices = _prices(shelf.rows, keys)[shelf.places]
     return Offers(items, bought, prices, situations.first_rows[shelf.owners], shelf.rows, shelf.places)
 
 

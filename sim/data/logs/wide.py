@@ -34,21 +34,13 @@ def read_wide(situations: Situations, keys: LogKeys) -> Sample:
     names = list(by_code.values())
     settled: dict[str, Any] = {"alternatives": by_code}
     chosen = taken[:, None] == np.arange(len(names))
-    stem = keys.available
-    if stem is None and (guess := _usual_availability(table, keys, names)):
-        stem, own = guess
-        places = [place for place, name in enumerate(names) if plain(name) in own]
-        flags = [own[plain(names[place])] for place in places]
-        if is_availability(situations, stem, flags, chosen[:, places], len(names)):
-            columns |= {(stem, name): column for name, column in own.items()}
-        else:
-            stem, settled = None, settled | {"available": ""}
-    available = np.ones(chosen.shape, np.bool_)
-    for place, name in enumerate(names):
-        if stem and (column := columns.get((stem, plain(name)))):
-            available[:, place] = situations.flags(column)
-            situations.reject(chosen[:, place] & ~available[:, place], column, UNAVAILABLE)
-    situations.reject(available.sum(axis=1) == 0, None, "nothing is available")
+    flags = {name: column for (stem, name), column in columns.items() if stem == keys.available}
+    if keys.available is None and (guess := _usual_availability(table, keys, names)):
+        stem, flags = guess
+        places = [list(map(plain, names)).index(name) for name in flags]
+        if not is_availability(situations, stem, list(flags.values()), chosen[:, places], len(names)):
+            flags, settled["available"] = {}, ""
+    available = _available(situations, [flags.get(plain(name)) for name in names], chosen)
     values = {}
     for feature, may_be_text in wanted.items():
         sources = [columns.get((feature, plain(name))) if feature in found else feature for name in names]
@@ -66,6 +58,17 @@ def read_wide(situations: Situations, keys: LogKeys) -> Sample:
         "line": table.lines[owners],
     }
     return replace(situations.sample(owners, rows, values, available.ravel()), settled=settled)
+
+
+def _available(situations: Situations, columns: list[str | None], chosen: Flags) -> Flags:
+    """An alternative with no column of flags always is."""
+    available = np.ones(chosen.shape, np.bool_)
+    for place, column in enumerate(columns):
+        if column:
+            available[:, place] = situations.flags(column)
+            situations.reject(chosen[:, place] & ~available[:, place], column, UNAVAILABLE)
+    situations.reject(available.sum(axis=1) == 0, None, "nothing is available")
+    return available
 
 
 def _interleaved(

@@ -70,17 +70,13 @@ class BasketModel(SimulatedModel):
             raise InputError("nothing was bought, so there is nothing to learn")
         self._order = by_content(self._sales, self._prices, offers)
         self.design, self.positive = Design(sample, keys) if keys.features else None, not keys.features
-        self.names, self.units, self.identifiable = (
-            self.assortment.names,
-            np.ones(count),
-            self._sales > 0,
-        )
+        self.names = self.assortment.names
+        self.units = np.ones(count)
+        self.identifiable = self._sales > 0
         if self.design:
             features = self.design.matrix(sample)
-            self.names, self.units = (
-                self.design.names,
-                np.sqrt((features**2).mean(axis=0)) + ~features.any(axis=0),
-            )
+            self.names = self.design.names
+            self.units = np.sqrt((features**2).mean(axis=0)) + ~features.any(axis=0)
             self.identifiable = np.abs(unseen_directions(features / self.units)).sum(axis=0) < 1e-6
 
     @property
