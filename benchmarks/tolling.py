@@ -86,6 +86,8 @@ def report(name, options):
     runs = {"no tolls": free, "told the value of time": told}
     for label, behaviour in DRIVERS.items():
         learned, seconds = run(name, "bayes", options, behaviour, options.seeds)
+        if failures := learned.summary["error"].notna().sum():
+            label += f" (bayes failed in {failures})"
         runs.setdefault("tolls from bayes", learned)
         errors = (learned.estimates.query("coordinate == 'time'")["ratio"] / VALUE_OF_TIME - 1).abs()
         shares = f"{closed(learned).mean():.1%} ({closed(learned).min():.1%})", f"{closed(told).item():.1%}"
