@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from sim.engine.record import Record
+from sim.study.outline import Outline
 from sim.study.perform import Glimpse, Lookout, Outcome, Viewing, perform
 from sim.study.study import Run, Study
 
@@ -12,11 +13,15 @@ Outcomes = Generator[tuple[Run, Outcome], None, None]
 
 
 class Audience:
-    """Hears how a study goes, always in the thread that started it. This one ignores it all."""
+    """Hears how a study goes, always in the thread that started it. This one ignores it all.
+
+    All that it hears is plain data, so anything may feed it: `begin` once, a `glimpse` or `wait` a few times
+    a second, and `finish` for each run. Whatever feeds it heeds `viewing`, as a `Lookout` does for an engine.
+    """
 
     viewing = Viewing()
 
-    def begin(self, study: Study, kept: dict[Run, Record]) -> None:
+    def begin(self, outline: Outline, kept: dict[Run, Record]) -> None:
         """The study starts. The `kept` runs were finished by an earlier command."""
 
     def glimpse(self, run: Run, glimpse: Glimpse) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from math import atan2
 from time import perf_counter, sleep, thread_time
@@ -33,13 +33,13 @@ class Plane:
 
 @dataclass(frozen=True)
 class Glimpse:
-    """A run in progress."""
+    """A run in progress. Its `record` is the one so far, with the columns that `record_of` gives."""
 
     rounds: int
     time: float
-    news: list[tuple[float, str]]
-    plane: Plane | None
-    record: Record | None
+    news: list[tuple[float, str]] = field(default_factory=list)  # Each with its time.
+    plane: Plane | None = None
+    record: Record | None = None
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from sim.engine.record import Record
 from sim.scenario.load import Source
 from sim.study.executors import Audience, Executor, Serial
 from sim.study.manifest import manifest_of
+from sim.study.outline import outline_of
 from sim.study.perform import failure, is_finished, one_thread
 from sim.study.store import Store
 from sim.study.study import Run, Study, document_of
@@ -72,7 +73,7 @@ def conduct(
         )
         records: dict[Run, Record] = store.records() if store else {}
         kept = {each: record for each, record in records.items() if is_finished(record)}
-        audience.begin(study, kept)
+        audience.begin(outline_of(study), kept)
         stack.enter_context(one_thread())
         stack.enter_context(stopping.handling(signal.SIGINT, partial(_on_ctrl_c, executor)))
         missing = [each for each in study.runs if each not in kept]

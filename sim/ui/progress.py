@@ -6,8 +6,9 @@ from typing import Self
 from sim.core.wording import counted, number
 from sim.engine.record import Record
 from sim.study.executors import Audience
+from sim.study.outline import Outline
 from sim.study.perform import Glimpse, Viewing, is_finished
-from sim.study.study import Run, Study
+from sim.study.study import Run
 from sim.ui.terminal import say
 
 COMPILING = "Compiling kernels. They are cached, so later runs start at once."
@@ -37,14 +38,14 @@ class Progress(Audience):
             self.compiled = True
             self.note(COMPILING)
 
-    def begin(self, study: Study, kept: dict[Run, Record]) -> None:
-        self.study, self.ended = study, len(kept)
-        self._rounds_in_all = sum(study.rounds[run.point] for run in study.runs)
-        self._rounds_ended = self._rounds_kept = sum(study.rounds[run.point] for run in kept)
-        points = f" at {counted(len(study.points), 'sweep point')}" if len(study.points) > 1 else ""
-        done = f"; {len(kept):,} done before, {len(study.runs) - len(kept):,} to go" if kept else ""
-        say(f"{study.name}: {counted(len(study.runs), 'run')}{points}{done}", "bold")
-        for note in study.notes[:6]:
+    def begin(self, outline: Outline, kept: dict[Run, Record]) -> None:
+        self.outline, self.ended, self.failed, self.running = outline, len(kept), 0, {}
+        self._rounds_ended = self._rounds_kept = sum(outline.points[run.point].rounds or 0 for run in kept)
+        points = f" at {counted(len(outline.points), 'sweep point')}" if len(outline.points) > 1 else ""
+        done = f"; {len(kept):,} done before, {outline.runs - len(kept):,} to go" if kept else ""
+        runs = "" if outline.rounds is None else f": {counted(outline.runs, 'run')}{points}{done}"
+        say(f"{outline.name}{runs}", "bold")
+        for note in outline.notes[:6]:
             say(note)
         self._began = self._told = perf_counter()
 
@@ -59,18 +60,18 @@ class Progress(Audience):
             self.running.pop(run, None)
             self.ended += 1
             self.failed += not is_finished(record)
-            self._rounds_ended += self.study.rounds[run.point]
+            self._rounds_ended += self.outline.points[run.point].rounds or (last.rounds if last else 0)
         self.wait()
 
     def wait(self) -> None:
         # Lines grow rarer in a long study.
         if perf_counter() - self._told >= min(max(LINE_SECONDS, self.elapsed / 10), 300) or self.complete:
             self._told = perf_counter()
-            say(f"{self.share:4.0%}  {self.status()}")
+            say(self.status() if self.share is None else f"{self.share:4.0%}  {self.status()}")
 
     @property
     def complete(self) -> bool:
-        return self.ended == len(self.study.runs)
+        return self.ended == self.outline.runs
 
     @property
     def elapsed(self) -> float:
@@ -78,23 +79,27 @@ class Progress(Audience):
 
     @property
     def rounds(self) -> int:
-        expected = self.study.rounds
-        return self._rounds_ended + sum(
-            min(seen.rounds, expected[run.point]) for run, seen in self.running.items()
-        )
+        return self._rounds_ended + sum(self._counted(run, seen) for run, seen in self.running.items())
+
+    def _counted(self, run: Run, seen: Glimpse) -> int:
+        return min(seen.rounds, self.outline.points[run.point].rounds or seen.rounds)
 
     @property
-    def share(self) -> float:
-        return self.rounds / max(self._rounds_in_all, 1)
+    def share(self) -> float | None:
+        return None if self.outline.rounds is None else self.rounds / max(self.outline.rounds, 1)
 
     def status(self) -> str:
-        parts = [f"{self.ended:,}/{len(self.study.runs):,} runs"] + [f"{self.failed:,} failed"] * bool(
-            self.failed
-        )
+        in_all = self.outline.rounds
+        parts = [
+            counted(self.rounds, "round") if in_all is None else f"{self.ended:,}/{self.outline.runs:,} runs"
+        ]
+        parts += [f"{self.failed:,} failed"] * bool(self.failed)
         if rate := (self.rounds - self._rounds_kept) / self.elapsed:
-            left = (self._rounds_in_all - self.rounds) / rate
             parts.append(f"{number(float(f'{rate:.3g}'))} rounds/s")
-            parts.append(f"took {_clock(self.elapsed)}" if self.complete else f"{_clock(left)} left")
+            if self.complete:
+                parts.append(f"took {_clock(self.elapsed)}")
+            elif in_all is not None:
+                parts.append(f"{_clock((in_all - self.rounds) / rate)} left")
         return "  ".join(parts)
 
 

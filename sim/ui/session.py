@@ -33,8 +33,9 @@ class Session:
 
     def conduct(self, plan: Callable[[], Study], present: Callable[[Results], None]) -> None:
         executor = executor_for(self.jobs, self.scheduler)
+        audience = audience_for(self.live, self.pace)
         # What a user's own code prints must not get among the results.
-        with redirect_stdout(sys.stderr), self._audience() as audience, on_compiling(audience.compiling):
+        with redirect_stdout(sys.stderr), audience, on_compiling(audience.compiling):
             study = plan()
             folder = self.out or new_folder(study.name)
             try:
@@ -56,15 +57,15 @@ class Session:
         if failures:
             raise typer.Exit(1)
 
-    def _audience(self) -> Progress:
-        screen = console(stderr=True)
-        if not (
-            self.live and sys.stderr.isatty() and screen.is_interactive and screen.encoding.startswith("utf")
-        ):
-            return Progress(self.pace)
-        from sim.ui.dashboard.live import Dashboard
 
-        return Dashboard(self.pace, screen)
+def audience_for(live: bool = True, pace: float | None = None) -> Progress:
+    """The dashboard where there is a terminal for it, or else plain lines. Use it in a `with`."""
+    screen = console(stderr=True)
+    if not (live and sys.stderr.isatty() and screen.is_interactive and screen.encoding.startswith("utf")):
+        return Progress(pace)
+    from sim.ui.dashboard.live import Dashboard
+
+    return Dashboard(pace, screen)
 
 
 def _finite(value: Any) -> Any:

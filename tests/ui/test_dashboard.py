@@ -5,9 +5,10 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from sim.study.perform import on_compiling
+from sim.study.outline import Outline
+from sim.study.perform import Glimpse, on_compiling
 from sim.study.run import conduct, executor_for
-from sim.study.study import Study, document_of
+from sim.study.study import Run, Study, document_of
 from sim.ui.dashboard.live import Dashboard
 from sim.ui.progress import Progress
 
@@ -65,6 +66,16 @@ def test_a_log_falls_back_on_hit_rate(log):
     shown = screen(watched(log)[0], 120, 36)
     assert "╭ hit rate" in shown
     assert not any(word in shown for word in ("shortfall", "regret", "truth"))
+
+
+def test_anything_may_feed_it_glimpses_with_no_known_end(log):
+    record = Study(document_of(log)).simulation(Run(0, 0)).run()
+    with Dashboard(None, Console(file=StringIO(), force_terminal=True)) as dashboard:
+        dashboard.begin(Outline("till", [row["learner"] for row in record.summary]), {})
+        dashboard.glimpse(Run(0, 0), Glimpse(30, 30.0, [(12.0, "tastes changed")], record=record))
+    shown = screen(dashboard)
+    assert all(text in shown for text in ("till", "30 rounds", "tastes changed", "hit rate"))
+    assert "left" not in shown
 
 
 def test_a_run_with_no_rounds_draws():

@@ -9,8 +9,9 @@ from rich.live import Live
 from sim.core.plugins import cause_of
 from sim.core.wording import colours_of
 from sim.engine.record import Record
+from sim.study.outline import Outline
 from sim.study.perform import GLIMPSE_SECONDS, WATCHING_SHARE, Glimpse, Viewing
-from sim.study.study import Run, Study
+from sim.study.study import Run
 from sim.ui.dashboard.canvas import FAINT, Canvas, fitted
 from sim.ui.dashboard.panels import Frame
 from sim.ui.dashboard.scene import Scene, Tally
@@ -38,9 +39,9 @@ class Dashboard(Progress):
             self._update()
             self.live.stop()
 
-    def begin(self, study: Study, kept: dict[Run, Record]) -> None:
-        super().begin(study, kept)
-        self.colours = colours_of(study.learners)
+    def begin(self, outline: Outline, kept: dict[Run, Record]) -> None:
+        super().begin(outline, kept)
+        self.colours = colours_of(outline.learners)
         for run, record in kept.items():
             self.tallies[run.point].add(Scene(record))
         if not self.complete:
@@ -97,13 +98,15 @@ class Dashboard(Progress):
         if not self._shown:
             height = 3
         canvas = Canvas.blank(min(width, LARGEST[0]), max(min(height - 1, LARGEST[1]), 1))
-        name, status = fitted(self.study.name, canvas.width // 5), f" {self.share:.0%}  {self.status()}"
+        name, status = fitted(self.outline.name, canvas.width // 5), f" {self.status()}"
+        if self.share is not None:
+            status = f" {self.share:.0%} {status}"
         x = canvas.write(0, 0, (name, "bold"), " ")
         length = max(canvas.width - x - len(status), 0)
-        full = round(length * self.share)
+        full = round(length * (self.share or 0))
         canvas.write(x, 0, ("━" * full, "#009E73"), ("─" * (length - full), FAINT), status)
         if self._shown:
-            Frame(self.study, *self._shown, self.tallies, self.colours).draw(canvas.above_and_below(1)[1])
+            Frame(self.outline, *self._shown, self.tallies, self.colours).draw(canvas.above_and_below(1)[1])
         if self._message or not self._shown:
             canvas.write(0, 1, (self._message or "Starting.").ljust(canvas.width))
         return canvas

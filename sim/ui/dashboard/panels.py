@@ -9,9 +9,9 @@ import numpy as np
 from sim.analysis.tables import as_grid
 from sim.core.wording import counted, number, percent, with_margin
 from sim.metrics.columns import CAVEATS, title_of
-from sim.scenario.sweep import in_brief
+from sim.study.outline import Outline
 from sim.study.perform import AGENTS_IN_VIEW, Glimpse
-from sim.study.study import Run, Study
+from sim.study.study import Run
 from sim.ui.dashboard import plots
 from sim.ui.dashboard.canvas import FAINT, Canvas, Span
 from sim.ui.dashboard.scene import Scene, Tally
@@ -23,7 +23,7 @@ Panel = Callable[[Canvas], None]
 class Frame:
     """Everything below the progress bar."""
 
-    study: Study
+    outline: Outline
     run: Run
     scene: Scene
     glimpse: Glimpse
@@ -38,8 +38,8 @@ class Frame:
         if not self.scene.ranking:
             return
         body = canvas.above_and_below(shown + 3)[1]
-        if len(self.study.points) > 1:
-            rows = min(len(self.study.points) + 3, max(body.height // 3, 6))
+        if len(self.outline.points) > 1:
+            rows = min(len(self.outline.points) + 3, max(body.height // 3, 6))
             body, below = body.above_and_below(body.height - rows)
             self.sweep(below)
         charts, side = body.left_and_right(body.width - max(body.width // 3, min(body.width // 2, 42)))
@@ -66,7 +66,7 @@ class Frame:
             panels += [self.bounds] * bool(self._bounded()) + [partial(self.curves, "angle")]
         else:
             panels.append(partial(self.curves, "mistakes"))
-        if self.run.point in self.tallies and self.study.points[self.run.point].scenario.replications > 1:
+        if self.run.point in self.tallies and self.outline.points[self.run.point].replications > 1:
             panels.insert(min(3, len(panels)), self.means)
         return panels
 
@@ -81,7 +81,7 @@ class Frame:
                 panel(tile)
 
     def heading(self, canvas: Canvas) -> None:
-        point, agents = self.study.points[self.run.point], len(self.study.rows[self.run.point][0])
+        point, agents = self.outline.points[self.run.point], self.outline.points[self.run.point].agents
         parts = [f"replication {self.run.replication}", f"time {number(self.glimpse.time)}"]
         parts.append(counted(self.glimpse.rounds, "round"))
         if agents > 1:
@@ -89,12 +89,12 @@ class Frame:
             parts.append(
                 f"mean of {seen:,}{f' of {agents:,}' if AGENTS_IN_VIEW <= seen < agents else ''} agents"
             )
-        swept = [f"{key.rpartition('.')[2]}={in_brief(value)}" for key, value in point.values.items()]
+        swept = [f"{key.rpartition('.')[2]}={value}" for key, value in point.values.items()]
         canvas.write(0, 0, (" · ".join([*dict.fromkeys(swept), *parts]), FAINT))
 
     def learners(self, canvas: Canvas) -> None:
         scene, tally = self.scene, self.tallies.get(self.run.point, Tally())
-        several = self.study.points[self.run.point].scenario.replications > 1
+        several = self.outline.points[self.run.point].replications > 1
         lead = [scene.lead, *["regret"] * (scene.lead == "shortfall")]
         rest = ["angle", "hit_rate"] if scene.lead == "shortfall" else ["mistakes"]
         headings = [
@@ -233,19 +233,17 @@ class Frame:
     def sweep(self, canvas: Canvas) -> None:
         inside = canvas.framed((f"running means of {title_of(self.scene.lead)}", "bold"))
         first = max(self.run.point - (inside.height - 2), 0)
-        keys = ", ".join(self.study.points[self.run.point].values)
+        keys = ", ".join(self.outline.points[self.run.point].values)
         caveats = [name for name in CAVEATS if any(each.counts[name] for each in self.tallies.values())]
         headings = [(text, FAINT) for text in (keys, "runs", *caveats)]
         rows: list[list[Span]] = [[*headings, *((name, self.colours[name]) for name in self.scene.rows)]]
-        for index, point in enumerate(self.study.points[first : first + max(inside.height - 1, 0)], first):
+        for index, point in enumerate(self.outline.points[first : first + max(inside.height - 1, 0)], first):
             tally, style = self.tallies.get(index, Tally()), "bold" if index == self.run.point else ""
             means = [tally.means.get(name) for name in self.scene.rows]
             roomy = inside.width > 40 + 16 * len(means)
             cells = [with_margin(mean.mean, mean.margin if roomy else None) if mean else "" for mean in means]
             rounds = tally.counts["rounds"]
             cells[:0] = [percent(tally.counts[name] / rounds) if rounds else "" for name in caveats]
-            label = ", ".join(dict.fromkeys(map(in_brief, point.values.values())))
-            rows.append(
-                [(cell, style) for cell in (label, f"{tally.runs}/{point.scenario.replications}", *cells)]
-            )
+            label = ", ".join(dict.fromkeys(point.values.values()))
+            rows.append([(cell, style) for cell in (label, f"{tally.runs}/{point.replications}", *cells)])
         inside.table(rows, label_width=max(inside.width - 6 - 9 * (len(self.scene.rows) + len(caveats)), 16))
