@@ -1,6 +1,6 @@
 """What learning is worth to an operator: python benchmarks/acting.py [PART ...]
 
-The parts are probing, pricing, supermarket and search.
+The parts are probing, elsewhere, pricing, supermarket and search.
 The operators were tuned on the seed 100. `--seed` and `--runs` choose others than the reported ones.
 """
 
@@ -19,14 +19,7 @@ QUIET = {"monitor": {"cone": "none", "points": 4}, "learners": ["bayes"]}
 NOISY = {"kind": "perturbed", "level": 0.3}
 MENU = {"kind": "menu", "dim": 20, "options": 4}
 BASKETS = {"kind": "shop", "products": 20, "price_noise": 2, "sold_out": 0.2}
-QUESTIONS = [
-    ("menus", MENU, "optimal", 0.01),
-    ("menus", MENU, NOISY, 0.05),
-    ("shop", BASKETS, "optimal", 0.03),
-    ("shop", BASKETS, NOISY, 0.05),
-    ("network", {"kind": "network"}, "optimal", 0.2),
-    ("network", {"kind": "network"}, NOISY, 0.15),
-]
+AGENTS = {"optimal": "optimal", "`perturbed` 0.3": NOISY}
 MOST_ROUNDS = 10_000
 SHOP = {
     "kind": "shop",
@@ -99,15 +92,26 @@ def rounds_until(engine, angle):
 
 
 def probing():
-    print_header("World", "Agent", "Angle", "Passive rounds", "With `probing`", "Times fewer")
-    for name, world, behaviour, angle in QUESTIONS[ASKED.rows]:
-        scenario = {"world": world, "rounds": MOST_ROUNDS, "agents": {"behaviour": behaviour}}
+    print_header("Agent", "Angle", "Passive rounds", "With `probing`", "Times fewer")
+    for (agent, behaviour), angle in zip(AGENTS.items(), (0.01, 0.05), strict=True):
+        scenario = {"world": MENU, "rounds": MOST_ROUNDS, "agents": {"behaviour": behaviour}}
         passive, active = (
             np.mean([rounds_until(each, angle) for each in engines(scenario | {"operator": operator})])
             for operator in (None, "probing")
         )
-        agent = "optimal" if behaviour == "optimal" else "`perturbed` 0.3"
-        print_row(name, agent, angle, f"{passive:,.0f}", f"{active:,.0f}", f"{passive / active:.1f}")
+        print_row(agent, angle, f"{passive:,.0f}", f"{active:,.0f}", f"{passive / active:.1f}")
+
+
+def elsewhere():
+    """A product that is never worth its price keeps the angle up for good, so the rounds are fixed."""
+    print_header("World", "Agent", "Passive angle", "With `probing`")
+    for world, (agent, behaviour) in product((BASKETS, {"kind": "network"}), AGENTS.items()):
+        scenario = {"world": world, "rounds": 200, "agents": {"behaviour": behaviour}}
+        angles = (
+            np.mean([each.run().summary[0]["angle"] for each in engines(scenario | {"operator": operator})])
+            for operator in (None, "probing")
+        )
+        print_row(world["kind"], agent, *(f"{angle:.3f}" for angle in angles))
 
 
 def profit(scenario, operator, learner="ogd"):
@@ -130,7 +134,7 @@ def print_shares_header():
 
 def pricing():
     print_shares_header()
-    for name, behaviour in list(SHOPPERS.items())[ASKED.rows]:
+    for name, behaviour in SHOPPERS.items():
         print_shares(name, {"world": SHOP, "rounds": 1000, "agents": {"behaviour": behaviour}})
 
 
@@ -172,12 +176,13 @@ def search():
     print(f"\nThe yardstick over differential evolution: mean {np.mean(shares):.1%}, least {min(shares):.1%}")
 
 
+PARTS = {part.__name__: part for part in (probing, elsewhere, pricing, supermarket, search)}
+
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["probing", "pricing", "supermarket", "search"])
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--seed", type=int, default=7)
     parser.add_argument("--runs", type=int, default=10)
-    parser.add_argument("--rows", type=lambda text: slice(*map(int, text.split(":"))), default=slice(None))
     ASKED = parser.parse_args()
     for part in ASKED.parts:
-        {"probing": probing, "pricing": pricing, "supermarket": supermarket, "search": search}[part]()
+        PARTS[part]()

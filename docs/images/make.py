@@ -69,7 +69,7 @@ def stress():
 
 
 def worth(name, *operators):
-    results = sim.run(name, overrides={"replications": 10, "sweep": {"operator": [None, *operators]}})
+    results = sim.run(name, overrides={"monitor.cone": "none", "sweep": {"operator": [None, *operators]}})
     (HERE / f"{name}.png").write_bytes(results.plot("operators").rendered("png", dpi=130))
 
 
