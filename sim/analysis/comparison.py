@@ -33,7 +33,11 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
     if not results.summary["suboptimality"].any():  # Then regret is the shortfall.
         others = [column for column in others if column not in ("regret", "suboptimality")]
     if brief:
-        others = others[:1] if results.swept else [column for column in others if column != "suboptimality"]
+        others = (
+            others[:1]
+            if results.swept or "tuned" in results.table(lead)
+            else [column for column in others if column != "suboptimality"]
+        )
     others = [column for column in others if results.summary[column].notna().any()]
     keys = [*results.swept, "learner"]
     table = results.table(lead, *others)
@@ -46,6 +50,7 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
     }
     fewest, most = (table["replications"].min(), table["replications"].max()) if len(table) else (0, 0)
     always_set = {key for key in results.swept if all(key in point for point in results.tables.labels)}
+    tuned = ["tuned"] * ("tuned" in table)
     rows, (caveats, warning) = [], caveats_in(table)
     for row in table.to_dict("records"):
         labels = [label_text(row[key]) for key in keys]
@@ -56,9 +61,11 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
         first = with_margin(row[lead], row[f"{lead}_ci"], sign)
         count = [str(row["replications"])] * int(fewest < most)
         shares = [percent(row[f"{name}_share"]) for name in caveats]
+        shown += [label_text(row[key]) for key in tuned]
         rows.append([*shown, first, *shares, gaps.get(tuple(labels), "best" if first else ""), *rest, *count])
     headings = [
         *keys,
+        *tuned,
         title_of(lead),
         *caveats,
         "minus the best",
@@ -69,6 +76,7 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
     if most > 1:
         count_text = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
         caption = f"Means of {count_text} replications, with 95% intervals. Differences are paired."
+    caption += " Values were tuned on other seeds." * len(tuned)
     if operator := sole_operator(results):
         caption += f" Operator: {operator}."
-    return TextTable(headings, rows, len(keys), caption + warning if most else "No run has finished.")
+    return TextTable(headings, rows, len(keys + tuned), caption + warning if most else "No run has finished.")

@@ -74,6 +74,10 @@ def intervals(table: pd.DataFrame, keys: Sequence[str], columns: Sequence[str]) 
 def means(summary: pd.DataFrame, swept: Sequence[str], columns: Sequence[str] = ()) -> pd.DataFrame:
     columns = columns or [column for column in _USUAL if summary[column].notna().any()]
     table = intervals(by_replication(summary, swept, columns), [*swept, "learner"], columns)
+    if "tuned" in summary and summary["tuned"].notna().any():
+        keys = [*swept, "learner"]
+        chosen = table[keys].merge(summary[[*keys, "tuned"]].drop_duplicates(keys), "left", keys)
+        table.insert(len(keys), "tuned", chosen["tuned"])
     return _with_caveats(table, summary, swept)
 
 

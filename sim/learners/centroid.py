@@ -1,4 +1,4 @@
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -39,6 +39,7 @@ class Centroid(Learner):
         """The number of points to put to the oracle, where a set cannot list its rivals."""
 
     every_round = True
+    tuning: ClassVar = {"chains": [100, 300], "steps": [20, 60]}
 
     @classmethod
     def memory(cls, setting: Setting, params: Any) -> int:

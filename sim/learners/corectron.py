@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class CoRectron(Learner):
         """λ, in the units of g². By default `relative_regularizer`·K²."""
         relative_regularizer: Positive = 0.1
         """λ/K², which suits any units. Where K is tracked, λ follows it each time that K² has doubled."""
+
+    tuning: ClassVar = {"relative_regularizer": [0.1, 1e-4, 1e-3, 0.01, 1, 10, 100]}
 
     @classmethod
     def memory(cls, setting: Setting, params: Any) -> int:

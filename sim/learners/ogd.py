@@ -5,7 +5,8 @@ import numpy as np
 from sim.core.arrays import Vector
 from sim.core.params import Positive
 from sim.core.state import stored
-from sim.learners.base import LEARNERS, Learner
+from sim.learners.base import LEARNERS, Learner, Setting
+from sim.learners.ladder import around, scales
 
 
 @LEARNERS.register("ogd")
@@ -21,6 +22,11 @@ class GradientDescent(Learner):
         """The step size. By default D/(K√T), or D/(K√t) without a horizon."""
 
     bound_on = "surrogate_regret"
+
+    @classmethod
+    def tuning(cls, setting: Setting) -> dict[str, list[float | None]]:
+        width, diameter, rounds = scales(setting)
+        return {"step": [None, *around(width / (diameter * sqrt(rounds)))]}
 
     def start(self) -> None:
         self.width = self.domain.diameter(self.dim)

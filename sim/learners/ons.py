@@ -8,6 +8,7 @@ from sim.core.state import stored
 from sim.geometry.domains import Domain
 from sim.learners.base import LEARNERS, Learner, Setting
 from sim.learners.curvature import add_curvature
+from sim.learners.ladder import around, scales
 
 PRESETS = {"default": (1 / 2, 2.0), "paper": (1 / 5, 25 / 49)}  # η·B and γ
 
@@ -59,6 +60,11 @@ class OnlineNewtonStep(Learner):
     @classmethod
     def memory(cls, setting: Setting, params: Any) -> int:
         return 8 * setting.dim**2
+
+    @classmethod
+    def tuning(cls, setting: Setting) -> dict[str, list[float | None]]:
+        width, diameter, _ = scales(setting)
+        return {"eta": [None, *around(2 / (width * diameter))], "gamma": [None, 0.5, 8]}
 
     def start(self) -> None:
         self.width = self.domain.diameter(self.dim)

@@ -100,6 +100,7 @@ COLUMNS = {
     "error": Column(str, "the cause of a failure"),
     "group": Column(str, "the entry of `agents` that the agent belongs to"),
     "operated_by": Column(str, "the operator, with the learner that it used or that it was told the truth"),
+    "tuned": Column(str, "the values that tuning chose for the learner"),
 }  # fmt: skip
 
 # Counts of rounds that a figure leaves out or distorts. Their share stands beside it in every table.

@@ -37,6 +37,8 @@ def json_schema() -> Schema:
         for name in kinds:
             own = definitions[f"{noun}_{name}"]
             own["properties"] = common | {"kind": {"const": name}} | own.get("properties", {})
+            if pick is LearnerPick:
+                own["properties"] = {key: _or_tuned(form) for key, form in own["properties"].items()}
             own["required"] = ["kind", *own.get("required", [])]
         # Any other name may be an installed kind or a user's file, whose keys only its code knows.
         other = {"type": "string", "not": {"enum": kinds}}
@@ -53,6 +55,11 @@ def json_schema() -> Schema:
     changes = [_reference(name) for name in definitions if name.startswith("changes_")]
     definitions["Event"]["properties"]["set"]["anyOf"] = [*changes, {"type": "object"}]
     return {"$schema": _Generator.schema_dialect, **definitions.pop("Scenario"), "$defs": definitions}
+
+
+def _or_tuned(key: Schema) -> Schema:
+    told = {word: key[word] for word in ("description", "default") if word in key}
+    return key if "const" in key else told | {"if": {"type": "object", "required": ["tune"]}, "else": key}
 
 
 def _reference(name: str) -> Schema:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, model_validator
 
 from sim.behaviours.base import BEHAVIOURS
@@ -15,6 +16,8 @@ from sim.geometry.domains import AnyDomain
 from sim.learners.base import LEARNERS
 from sim.operators.base import OPERATORS
 from sim.worlds.base import WORLDS
+
+MOST_LEARNERS = 200
 
 
 def check_keys(model: type[Params], given: Any, context: Any, also: tuple[str, ...] = ()) -> Params:
@@ -108,3 +111,37 @@ class LearnerPick(Pick):
     """Give it the world's prior."""
     pooled: bool = False
     """Have one learner watch all agents, and tell it who is choosing."""
+    tune: Annotated[Any, PlainValidator(lambda tune: tune, json_schema_input_type=bool)] = None
+    """Choose its keys from their usual values, on other seeds. Or give any key as `{tune: [0.1, 1]}`."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _gather_values_to_try(cls, given: Any, handler: Any) -> Any:
+        """They go into `tune`, by key. Until one is chosen, each such key has the first."""
+        if not isinstance(given, Mapping):
+            return handler(given)
+        asked = given.get("tune")
+        if not isinstance(asked, bool | Mapping | None):
+            raise complaint(
+                ("tune",), "expected true; list values on their key, as in step: {tune: [0.1, 1]}"
+            )
+        listed = {
+            key: to["tune"] for key, to in given.items() if isinstance(to, Mapping) and {*to} == {"tune"}
+        }
+        if asked is True and listed:
+            raise complaint(("tune",), "give either `tune: true` or the values to try, not both")
+        grid = {**asked, **listed} if isinstance(asked, Mapping) else listed
+        grid = {key: _values_to_try(key, tried) for key, tried in grid.items()}
+        keys = {**given, **{key: tried[0] for key, tried in grid.items()}, "tune": grid or asked or None}
+        for key, tried in grid.items():
+            for value in tried[1:]:
+                handler(keys | {key: value})
+        return handler(keys)
+
+
+def _values_to_try(key: str, tried: Any) -> list[Any]:
+    if key in ("kind", "name", "tune"):
+        raise complaint((key,), "this key cannot be tuned; list a learner for each value")
+    if not isinstance(tried, list | tuple | range | np.ndarray) or not 0 < len(tried) < MOST_LEARNERS:
+        raise complaint((key,), f"expected 1 to {MOST_LEARNERS - 1} values to try, as in {{tune: [0.1, 1]}}")
+    return tried.tolist() if isinstance(tried, np.ndarray) else list(tried)

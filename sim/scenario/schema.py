@@ -20,7 +20,7 @@ from sim.core import limits
 from sim.core.params import Name, Params, Positive, complaint, locate, one_of, problems
 from sim.scenario.arrivals import Arrivals, Interval, Time
 from sim.scenario.document import Document
-from sim.scenario.picks import BehaviourPick, LearnerPick, OperatorPick, WorldPick, check_keys
+from sim.scenario.picks import MOST_LEARNERS, BehaviourPick, LearnerPick, OperatorPick, WorldPick, check_keys
 from sim.worlds.network.keys import Trips
 from sim.worlds.shop.keys import Amount
 
@@ -167,7 +167,7 @@ class Scenario(Params):
     """Timed changes to the world."""
     agents: list[AgentGroup] = Field(default=[{}], min_length=1, validate_default=True)
     """Who chooses. By default one optimal agent."""
-    learners: Annotated[list[LearnerPick], Field(min_length=1, max_length=200)] | None = None
+    learners: Annotated[list[LearnerPick], Field(min_length=1, max_length=MOST_LEARNERS)] | None = None
     """Who watches. The default depends on the dimension."""
     operator: OperatorPick | None = None
     """Who acts on the world with what a learner believes. By default no one."""
@@ -232,6 +232,9 @@ def learner_names(learners: list[LearnerPick]) -> list[str]:
                 pick.model_dump(exclude_defaults=True, exclude={"kind", "params", "average", "domain"}) | own
             )
             keys |= {"domain": pick.domain.kind} if pick.domain else {}
+            if tune := keys.pop("tune", None):
+                name += " tuned"
+                keys = {key: value for key, value in keys.items() if tune is True or key not in tune}
             name = " ".join(
                 [name, *(f"{key}={getattr(value, '__name__', value)}" for key, value in keys.items())]
             )

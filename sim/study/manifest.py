@@ -14,8 +14,11 @@ from sim.analysis.folder import FORMAT, Manifest
 from sim.core import plugins
 from sim.core.code import fingerprint, is_library
 from sim.core.errors import InputError
+from sim.engine.plan import DEFAULT_LEARNERS
 from sim.scenario.load import resolved
 from sim.scenario.overrides import with_value
+from sim.scenario.picks import LearnerPick
+from sim.scenario.schema import learner_names
 from sim.scenario.sweep import Point, describe, point_at, without_sweep
 from sim.study.inputs import digest_of
 from sim.study.study import Study
@@ -57,14 +60,19 @@ def _entry(study: Study, index: int) -> dict[str, Any]:
         "labels": point.labels,
         "values": _plain(resolved(point.values), str),
         "replications": point.scenario.replications,
-        "settings": _settings(point),
+        "settings": _settings(point, study.rows[index][1]),
+        "operator_uses": study.uses[index],
         "inputs": [[path.name, study.digests[path]] for path in study.inputs[index]],
     }
 
 
-def _settings(point: Point) -> dict[str, Any]:
+def _settings(point: Point, default_learners: list[str]) -> dict[str, Any]:
     """Files go by their names and contents, so that a study can be moved."""
     keys = {key: value for key, value in resolved(point.scenario).items() if key not in _NO_BEARING}
+    picks = point.scenario.learners or list(map(LearnerPick.model_validate, default_learners))
+    keys["learners"] = [
+        resolved(pick) | {"name": name} for pick, name in zip(picks, learner_names(picks), strict=True)
+    ]
     return _plain(keys, lambda path: Path(path).name)
 
 
@@ -138,11 +146,13 @@ def differences(stored: Manifest, wanted: Manifest, study: Study) -> list[str]:
             return [*found, f"the sweep was over {names[0]}, and is now over {names[1]}"]
         dropped = next(entry for entry in stored["points"] if entry["id"] not in asked)
         try:
-            pairs.append((dropped, dropped | {"settings": _settings_at(study, dropped["values"])}))
+            pairs.append((dropped, dropped | {"settings": _settings_at(study, dropped)}))
         except InputError:
             found.append(f"the earlier point {describe(dropped['labels'])} no longer fits the scenario")
     for old, new in pairs:
-        found += _changes(old["settings"], new["settings"], ())
+        found += _changes(old["settings"], _without_added(new["settings"], old["settings"]), ())
+        if (was := old.get("operator_uses")) and (now_uses := new["operator_uses"]) not in (was, None):
+            found.append(f"the operator used {was}, and would now use {now_uses}")
         found += [
             f"the file {name} has changed"
             for name, digest in old["inputs"]
@@ -157,11 +167,22 @@ def differences(stored: Manifest, wanted: Manifest, study: Study) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _settings_at(study: Study, values: dict[str, Any]) -> dict[str, Any]:
+def _learners_in(settings: dict[str, Any]) -> dict[str, Any]:
+    return {learner.get("name"): learner for learner in settings.get("learners", ())}
+
+
+def _without_added(new: dict[str, Any], old: dict[str, Any]) -> dict[str, Any]:
+    """A study may gain learners, so long as the earlier ones keep their names."""
+    before, now = _learners_in(old), _learners_in(new)
+    return new | {"learners": [now[name] for name in before]} if before.keys() <= now.keys() else new
+
+
+def _settings_at(study: Study, entry: dict[str, Any]) -> dict[str, Any]:
     document = without_sweep(study.document)
-    for key, value in values.items():
+    for key, value in entry["values"].items():
         document = with_value(document, key, _revived(value), "study.json", from_file=True)
-    return _settings(point_at(document, values))
+    defaults = [name for name in _learners_in(entry["settings"]) if name in DEFAULT_LEARNERS]
+    return _settings(point_at(document, entry["values"]), defaults)
 
 
 class _Earlier(type):
@@ -191,6 +212,8 @@ def _changes(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[str]:
 
 def _brief(value: Any) -> str:
     if isinstance(value, list):
-        value = [item.get("kind", item) if isinstance(item, dict) else item for item in value]
+        value = [
+            item.get("name", item.get("kind", item)) if isinstance(item, dict) else item for item in value
+        ]
     text = "not set" if value is None else str(value)
     return text if len(text) <= 80 else text[:77] + "..."

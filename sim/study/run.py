@@ -11,14 +11,17 @@ from sim.analysis.results import Results
 from sim.analysis.tables import Tables
 from sim.core import stopping
 from sim.core.errors import InputError
+from sim.core.wording import counted
 from sim.engine.record import Record
 from sim.scenario.load import Source
-from sim.study.executors import Audience, Executor, Serial
+from sim.study.additions import joined, owed
+from sim.study.executors import Audience, Executor, Outcomes, Serial
 from sim.study.manifest import manifest_of
 from sim.study.outline import outline_of
-from sim.study.perform import failure, is_finished, one_thread
-from sim.study.store import Store
+from sim.study.perform import failure, one_thread
+from sim.study.store import TRIALS_FOLDER, Store
 from sim.study.study import Run, Study, document_of
+from sim.study.tuning import TrialAudience, Tuning
 
 
 class Interrupted(KeyboardInterrupt):
@@ -67,17 +70,23 @@ def conduct(
     study: Study, executor: Executor, out: str | Path | None = None, audience: Audience | None = None
 ) -> Results:
     audience = audience or Audience()
+    tuning = Tuning(study) if any(study.grids) else None
     with ExitStack() as stack:
         store = (
             None if out is None else stack.enter_context(Store(Path(out).expanduser(), study, audience.note))
         )
+        described = (lambda: store.asked) if store else partial(manifest_of, study)
+        if tuning:
+            study = _tuned(tuning, executor, store.folder / TRIALS_FOLDER if store else None, audience)
+            if store:
+                store.tell(study.notes)
         records: dict[Run, Record] = store.records() if store else {}
-        kept = {each: record for each, record in records.items() if is_finished(record)}
+        missing = {each: names for each in study.runs if (names := owed(study, each, records.get(each)))}
+        kept = {each: record for each, record in records.items() if each not in missing}
         audience.begin(outline_of(study), kept)
         stack.enter_context(one_thread())
         stack.enter_context(stopping.handling(signal.SIGINT, partial(_on_ctrl_c, executor)))
-        missing = [each for each in study.runs if each not in kept]
-        for each, outcome in stack.enter_context(closing(executor.outcomes(study, missing, audience))):
+        for each, outcome in stack.enter_context(closing(_outcomes(study, missing, executor, audience))):
             if outcome is None:
                 continue
             study.require_unchanged(each.point)
@@ -85,6 +94,9 @@ def conduct(
                 record, last = failure(each.replication, *study.rows[each.point], outcome), None
             else:
                 record, last = outcome
+            record = study.with_tuned(each.point, record)
+            if _is_addition(study, each, missing[each]):
+                record = joined(records[each], record, missing[each], study.rows[each.point])
             if store:
                 store.save(each, record)
             records[each] = record
@@ -93,14 +105,36 @@ def conduct(
         tables = Tables(labels, [(each.point, records[each]) for each in study.runs if each in records])
         if store:
             store.publish(tables)
-    results = Results(
-        tables,
-        (lambda: store.asked) if store else partial(manifest_of, study),
-        store.folder if store else None,
-    )
+    results = Results(tables, described, store.folder if store else None)
     if executor.stopping:
         raise Interrupted(results)
     return results
+
+
+def _tuned(tuning: Tuning, executor: Executor, out: Path | None, audience: Audience) -> Study:
+    """The study with the values that its trials choose. After Ctrl-C, the executor runs none of it."""
+    try:
+        return tuning.settled(conduct(tuning.trials, executor, out, TrialAudience(audience)).tables)
+    except Interrupted:
+        return tuning.study
+
+
+def _is_addition(study: Study, run: Run, learners: tuple[str, ...]) -> bool:
+    return len(learners) < len(study.rows[run.point][1])
+
+
+def _outcomes(
+    study: Study, missing: dict[Run, tuple[str, ...]], executor: Executor, audience: Audience
+) -> Outcomes:
+    """Runs that lack the same learners take place together."""
+    batches: dict[tuple[str, ...], list[Run]] = {}
+    for each, learners in missing.items():
+        batches.setdefault(learners if _is_addition(study, each, learners) else (), []).append(each)
+    for learners, runs in batches.items():
+        if learners:
+            audience.note(f"Adding {', '.join(learners)} to {counted(len(runs), 'saved run')}")
+        narrowed = study.with_only(learners, {each.point for each in runs}) if learners else study
+        yield from executor.outcomes(narrowed, runs, audience)
 
 
 def _on_ctrl_c(executor: Executor, interrupt: Callable[[], None]) -> None:

@@ -10,9 +10,12 @@ from sim.analysis.results import Results
 from sim.analysis.tables import Tables
 from sim.core.errors import InputError
 from sim.scenario.load import Source
+from sim.study.executors import Serial
 from sim.study.manifest import manifest_of
 from sim.study.perform import one_thread
+from sim.study.run import conduct
 from sim.study.study import Run, Study, document_of
+from sim.study.tuning import Tuning
 
 
 class Simulation:
@@ -26,6 +29,10 @@ class Simulation:
         self._study = Study(document_of(source, overrides)).warned()
         if len(self._study.points) > 1:
             raise InputError("a simulation is one run, but this is a sweep; add overrides={'sweep': None}")
+        self._describe = partial(manifest_of, self._study)
+        if any(self._study.grids):
+            tuning = Tuning(self._study)
+            self._study = tuning.settled(conduct(tuning.trials, Serial()).tables)
         self._engine = self._study.simulation(Run(0, replication))
 
     @property
@@ -48,5 +55,7 @@ class Simulation:
     def results(self) -> Results:
         """The results so far. Asking changes nothing."""
         with one_thread():
-            tables = Tables([self._study.points[0].labels], [(0, self._engine.record())])
-        return Results(tables, partial(manifest_of, self._study))
+            tables = Tables(
+                [self._study.points[0].labels], [(0, self._study.with_tuned(0, self._engine.record()))]
+            )
+        return Results(tables, self._describe)

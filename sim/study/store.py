@@ -1,5 +1,6 @@
 """A results folder that a study is writing to."""
 
+import os
 from collections.abc import Callable
 from datetime import datetime
 from itertools import count
@@ -24,9 +25,11 @@ from sim.analysis.tables import TABLES, Tables
 from sim.core.errors import InputError, RunError
 from sim.core.files import UNFINISHED, replacing
 from sim.engine.record import Record
+from sim.study.inputs import digest_of
 from sim.study.manifest import differences, manifest_of
 from sim.study.study import Run, Study
 
+TRIALS_FOLDER = "tuning"
 _OURS = ("runs", "summary.csv", *(f"{name}.parquet" for name in TABLES))
 
 
@@ -76,6 +79,7 @@ class Store:
                     "Nothing there was changed. Choose another folder, or undo the difference"
                 )
             self._keep_the_rest_of(stored)
+            self.manifest["summary_csv"] = stored.get("summary_csv")
         write_manifest(folder, self.manifest | {"tables": "stale"})
         (folder / "runs").mkdir(exist_ok=True)
         for draft in (*folder.glob(f".*{UNFINISHED}"), *folder.glob(f"runs/.*{UNFINISHED}")):
@@ -120,11 +124,29 @@ class Store:
             self._withdraw_report()
         if self.manifest["points"] != self.asked["points"]:
             tables = tables_in(self.folder, self.manifest)
-        write_csv(self.folder / "summary.csv", tables.summary)
+        self._write_summary(tables)
         for name in TABLES:
             with replacing(self.folder / f"{name}.parquet") as file:
                 getattr(tables, name).to_parquet(file, index=False)
         write_manifest(self.folder, self.manifest | {"tables": "current"})
+
+    def _write_summary(self, tables: Tables) -> None:
+        """The one table that people open and save. If it is not as it was written, it is moved aside."""
+        path = self.folder / "summary.csv"
+        if path.is_file() and digest_of(path) != self.manifest.get("summary_csv"):
+            names = (path.with_stem(f"summary-edited{f'-{n}' * (n > 1)}") for n in count(1))
+            aside = next(name for name in names if not os.path.lexists(name))
+            try:
+                path.rename(aside)
+            except OSError as error:
+                raise RunError(f"cannot move the edited {path} aside: {error.strerror}") from None
+            self.note(f"summary.csv had been edited, so that version is now {aside}")
+        write_csv(path, tables.summary)
+        self.manifest["summary_csv"] = digest_of(path)
+
+    def tell(self, notes: list[str]) -> None:
+        """Replace the study's notes, to which tuning adds."""
+        self.asked["notes"] = self.manifest["notes"] = notes
 
 
 def _lock(folder: Path) -> BaseFileLock:

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
+from copy import copy
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -11,10 +13,12 @@ from sim.core.errors import InputError
 from sim.core.plugins import is_file_kind, with_imports
 from sim.engine.engine import Engine
 from sim.engine.plan import Plan
+from sim.engine.record import Record
 from sim.scenario.document import Document
 from sim.scenario.load import Source, open_document, resolved
 from sim.scenario.overrides import with_value
-from sim.scenario.sweep import at_point, points_of
+from sim.scenario.sweep import Point, at_point, describe, point_at, points_of
+from sim.study.grids import Grid, grids_of
 from sim.study.inputs import digest_of, files_named_in
 
 
@@ -26,10 +30,12 @@ class Run(NamedTuple):
 class Study:
     """Plans each sweep point once, which reads its files and loads any code of the user's."""
 
-    def __init__(self, document: Document, extras: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, document: Document, extras: Mapping[str, Any] | None = None, points: list[Point] | None = None
+    ) -> None:
         self.document = document
         self.extras = dict(extras or {})  # What study.json says of it besides.
-        self.points = points_of(document)
+        self.points = points or points_of(document)
         self.name = self.points[0].scenario.name or "study"
         self.runs = [
             Run(index, replication)
@@ -40,6 +46,9 @@ class Study:
         self.rows: list[tuple[list[str], list[str]]] = []  # Each point's agents and learners.
         self.kinds: set[type] = set()  # The classes that its runs use.
         self.inputs: list[list[Path]] = []  # The files that each point reads.
+        self.uses: list[str | None] = []  # Whose belief each point's operator reads.
+        self.grids: list[dict[str, Grid]] = []  # What each point has yet to tune.
+        self._chosen: list[dict[str, dict[str, Any]]] = [{} for _ in self.points]
         self._bundle = cache(with_imports)
         self._packed: tuple[int, bytes] | None = None
         self._first: Engine | None = None
@@ -57,8 +66,10 @@ class Study:
         point = self.points[index]
         with at_point(point):
             simulation = Engine(point.scenario)
+            self.grids.append(grids_of(simulation.plan))
         plan = simulation.plan
         self._first = self._first or simulation
+        self.uses.append(plan.operator.uses if plan.operator else None)
         self.rounds.append(simulation.rounds_expected)
         self.rows.append(([agent.name for agent in plan.agents], [learner.name for learner in plan.learners]))
         self.kinds |= {type(plan.world), *(learner.method for learner in plan.learners)}
@@ -68,6 +79,58 @@ class Study:
         files = [*point.files.values(), *_files_of_own_kinds(plan, point.document.folder)]
         self.inputs.append([each for path in dict.fromkeys(files) for each in self._bundle(path)])
         return plan.notes
+
+    def entries(self, point: int) -> dict[str, dict[str, Any]]:
+        """A point's learners as the scenario gives them, but each with its name."""
+        names = self.rows[point][1]
+        given = self.points[point].document.values.get("learners") or names
+        listed = [given] if isinstance(given, str | type | Mapping) else given
+        return {
+            name: {**(entry if isinstance(entry, Mapping) else {"kind": entry}), "name": name}
+            for name, entry in zip(names, listed, strict=True)
+        }
+
+    def watched_by(self, point: int, learners: list[dict[str, Any]]) -> dict[str, Any]:
+        """The keys that give a point other learners, and leave its world as it is."""
+        uses, entries = self.uses[point], self.entries(point)
+        if uses in entries and all(entry["name"] != uses for entry in learners):
+            learners = [*learners, entries[uses]]
+        return {"learners": learners} | ({"operator.uses": uses} if uses else {})
+
+    def with_only(self, names: tuple[str, ...], points: set[int]) -> Self:
+        """For an executor: the study in which those points run no more learners than these need."""
+        return self._with({at: [self.entries(at)[name] for name in names] for at in points})
+
+    def with_choices(self, chosen: list[dict[str, dict[str, Any]]]) -> Self:
+        """The study once it is tuned. Each point has the keys chosen for each learner."""
+        study = self._with(
+            {
+                at: [entry | keys.get(name, {}) | {"tune": None} for name, entry in self.entries(at).items()]
+                for at, keys in enumerate(chosen)
+                if keys
+            }
+        )
+        study._chosen, study.grids = chosen, [{} for _ in chosen]
+        return study
+
+    def _with(self, learners: Mapping[int, list[dict[str, Any]]]) -> Self:
+        study = copy(self)
+        study.points, study._first, study._packed = list(self.points), None, None
+        for at, entries in learners.items():
+            changed = with_keys(self.points[at], self.watched_by(at, entries))
+            study.points[at] = replace(changed, files=self.points[at].files)
+        return study
+
+    def tuned(self, point: int, learner: str) -> str | None:
+        """What was chosen for a learner, in words."""
+        chosen = self._chosen[point].get(learner)
+        if chosen is None:
+            return None
+        return describe({key: value for key, value in chosen.items() if value is not None}) or "defaults"
+
+    def with_tuned(self, point: int, record: Record) -> Record:
+        rows = [row | {"tuned": self.tuned(point, row["learner"])} for row in record.summary]
+        return replace(record, summary=rows)
 
     def warned(self) -> Self:
         """For callers in Python, who see no notes: a warning of each thing that will not happen."""
@@ -99,6 +162,13 @@ class Study:
             planned, self._first = self._first, None
             return planned
         return Engine(self.points[run.point].scenario, run.replication)
+
+
+def with_keys(point: Point, keys: Mapping[str, Any]) -> Point:
+    document = point.document
+    for key, value in keys.items():
+        document = with_value(document, key, value, document.where((key,)), from_file=True)
+    return point_at(document, point.values)
 
 
 def _files_of_own_kinds(plan: Plan, folder: Path) -> Iterator[Path]:

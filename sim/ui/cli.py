@@ -7,10 +7,11 @@ import sys
 from collections.abc import Callable
 from functools import wraps
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
+from sim import __version__
 from sim.core.errors import InputError, RunError
 from sim.core.threads import ONE_THREAD
 from sim.ui import commands
@@ -29,8 +30,18 @@ app = typer.Typer(
 )
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"oilo {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _oilo() -> None:
+def _oilo(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
     """Simulate learners that infer an objective from observed choices. `run` is the default command."""
 
 
@@ -73,6 +84,6 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
-    if arguments and arguments[0] not in (*COMMANDS, "-h", "--help"):
+    if arguments and arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
         arguments = ["run", *arguments]
     app(arguments, prog_name="oilo")

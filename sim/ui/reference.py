@@ -39,6 +39,7 @@ def _default(name: str, definition: Schema) -> str:
 
 
 def _form(key: Schema) -> str:
+    key = key.get("else", key)  # A learner's key, when it is not tuned.
     if "$ref" in key:
         name = key["$ref"].rpartition("/")[2]
         return _PICKED.get(name, name)

@@ -107,6 +107,10 @@ def test_the_reference_page_is_current(oilo):
     assert page == oilo("schema", "--markdown").stdout, "run: oilo schema --markdown > docs/reference.md"
 
 
+def test_the_version_is_printed(oilo):
+    assert oilo("--version").stdout == f"oilo {sim.__version__}\n"
+
+
 def test_stress_ends_with_a_verdict(oilo):
     printed = oilo("stress", "five_products", "--set", "rounds=40", "--levels", "random").stdout
     assert "random 0.3" in printed
