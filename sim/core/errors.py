@@ -1,4 +1,4 @@
-"""The two errors that users see as a message rather than as a traceback."""
+"""The errors that users see as a message rather than as a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,14 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """The user's input is wrong. The message names the file, the place and the cause."""
+
+
+class RowError(InputError):
+    """A fault in some `lines` of a table, without which the rest may be read. The message names the first."""
+
+    def __init__(self, message: str, lines: Iterable[int] = ()) -> None:
+        super().__init__(message)
+        self.lines = lines
 
 
 class RunError(RuntimeError):

@@ -15,6 +15,7 @@ NUMBERS_PER_ROUND = 10**7  # Options times dimension in one menu.
 KNAPSACK_STATES = 20_000_000
 CONE_DIMENSION = 4000  # A fit takes O(n²) memory, and O(n³) time.
 LOG_FEATURES = 5000  # Finding those that move together takes a matrix of this size squared.
+STREAM_BYTES = 2**26  # Of one block of lines in a log that is followed.
 WORLD_SERIES = 10_000  # The pairs of a quantity and an item that a world records.
 WORLD_ROWS = 20_000  # Of one run in `results.world`. More are thinned, not refused.
 NEWS = 2000  # The rows of one run in `results.events`. Those in the middle are left out.

@@ -129,7 +129,7 @@ def _estimates(plan: Plan, monitor: Monitor, score: Score, blind_spots: BlindSpo
     estimate, factor = shown(score.process.estimate())
     sure = score.process.learner.confidence(units)
     if sure and monitor.truth is None and blind_spots.count and blind_spots.identifiable.any():
-        sure = _outside(blind_spots, sure, score.process.estimate(), 1.0 if units is None else units)
+        sure = outside(blind_spots, sure, score.process.estimate(), 1.0 if units is None else units)
     columns = {
         "estimate": estimate,
         "truth": nothing if monitor.truth is None else shown(monitor.truth)[0],
@@ -139,10 +139,10 @@ def _estimates(plan: Plan, monitor: Monitor, score: Score, blind_spots: BlindSpo
         "outliers": np.full(len(nothing), sure.outliers) if sure else nothing,
     }
     numeraire = plan.world.numeraire
-    return columns if numeraire is None else columns | _ratios(estimate, sure, numeraire)
+    return columns if numeraire is None else columns | ratios(estimate, sure, numeraire)
 
 
-def _outside(blind_spots: BlindSpots, sure: Confidence, estimate: Vector, units: Any) -> Confidence:
+def outside(blind_spots: BlindSpots, sure: Confidence, estimate: Vector, units: Any) -> Confidence:
     """Intervals with the blind spots held still. Doubt there would blur every weight, through the length."""
     deviations = blind_spots.remove(sure.draw(min(4000, 2**22 // len(estimate))) * units - estimate)
     ends = np.quantile(unit((estimate + deviations) / units), [0.025, 0.975], axis=0)
@@ -150,7 +150,7 @@ def _outside(blind_spots: BlindSpots, sure: Confidence, estimate: Vector, units:
     return replace(sure, lower=lower, upper=upper)
 
 
-def _ratios(estimate: Vector, sure: Confidence | None, numeraire: int) -> Columns:
+def ratios(estimate: Vector, sure: Confidence | None, numeraire: int) -> Columns:
     """Each weight over that of the numeraire. The ratio has no interval if the numeraire's may be zero."""
     lower = upper = nothing = np.full(len(estimate), np.nan)
     if sure and sure.lower[numeraire] * sure.upper[numeraire] > 0:

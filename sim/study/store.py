@@ -51,7 +51,7 @@ class Store:
     def __enter__(self) -> Self:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            self._lock = _lock(self.folder)
+            self._lock = locked(self.folder)
             try:
                 self._adopt()
             except BaseException:
@@ -149,7 +149,7 @@ class Store:
         self.asked["notes"] = self.manifest["notes"] = notes
 
 
-def _lock(folder: Path) -> BaseFileLock:
+def locked(folder: Path) -> BaseFileLock:
     """The system's own lock, which ends with its process however that ends."""
     lock = FileLock(folder / ".oilo-lock")
     try:

@@ -81,7 +81,8 @@ class Factor:
         places = positions(map(_level, cells), self.levels)
         for unknown in cells[places < 0][:1]:
             advice = did_you_mean(_level(unknown), self.levels)
-            raise InputError(f"the fit has not met '{_level(unknown)}' in {self.expression.text}. {advice}")
+            cause = f"the fit has not met '{_level(unknown)}' in {self.expression.text}. {advice}"
+            raise sample.error(places[codes] < 0, cause)
         return np.eye(len(self.levels))[places[codes]]
 
 
@@ -151,10 +152,11 @@ class Design:
     def matrix(self, sample: Sample) -> Matrix:
         matrix = np.hstack([_product(term, sample) for term in self.terms])
         if not max(matrix.max(), -matrix.min()) <= LARGEST:
-            row, column = np.argwhere(~(np.abs(matrix) <= LARGEST))[0]
-            raise InputError(
-                f"{sample.place(row)}: {self.columns[column]} is not a finite number here. "
-                "Leave such rows out with `where` (--where), or change the formula"
+            wrong = ~(np.abs(matrix) <= LARGEST)
+            raise sample.error(
+                wrong.sum(axis=1) > 0,
+                f"{self.columns[np.argwhere(wrong)[0, 1]]} is not a finite number here. "
+                "Leave such rows out with `where` (--where), or change the formula",
             )
         return matrix
 

@@ -135,6 +135,7 @@ def is_availability(
         cause = "alternatives were chosen where it is 0"
     else:
         situations.notes.append(f"Took '{guess}' to say which alternatives were available")
+        situations.guessed["available"] = guess
         return True
     situations.notes.append(f"Did not take '{guess}' to say which alternatives were available: {cause}")
     return False

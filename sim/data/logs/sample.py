@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.core.arrays import Indices, Vector
+from sim.core.arrays import Flags, Indices, Vector
+from sim.core.errors import RowError
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ class Sample:
 
     def place(self, row: int) -> str:
         return f"{self.source} {self.rows['line'].iloc[row]}"
+
+    def error(self, rows: Flags, cause: str) -> RowError:
+        return RowError(f"{self.place(int(rows.argmax()))}: {cause}", self.rows["line"].to_numpy()[rows])
 
     def rows_of(self, situations: Indices) -> tuple[Indices, Indices]:
         """The rows of some situations, and for each row its situation's position among them."""

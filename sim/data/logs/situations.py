@@ -52,6 +52,7 @@ class Situations:
         self.count = len(self.first_rows)
         self.valid = np.ones(self.count, np.bool_)
         self._first_skipped: InputError | None = None
+        self.guessed: dict[str, str] = {}  # Keys that were not given, and that the table bore out.
         self.each: dict[str, Any] = {
             "label": labels[ids[self.first_rows]]
         }  # What is known of each situation.
@@ -80,7 +81,7 @@ class Situations:
             return codes, pd.Index(numbers)
         codes, names = self.table.labels(column)
         if "" in names:
-            raise self.table.error(int((codes == names.index("")).argmax()), column, "the cell is empty")
+            raise self.table.error(np.flatnonzero(codes == names.index("")), column, "the cell is empty")
         return codes, pd.Index(names)
 
     def _by_person(self, ids: Indices) -> Indices:

@@ -28,7 +28,7 @@ WITH_MARK = {
 class CellError(ValueError):
     def __init__(self, wrong: Flags, cause: str) -> None:
         super().__init__(cause)
-        self.row = int(wrong.argmax())
+        self.rows = wrong.nonzero()[0]
 
 
 def matches(texts: pa.Array, pattern: str) -> Flags:

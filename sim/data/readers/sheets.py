@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -29,6 +30,7 @@ class Sheet:
     lines: Indices  # Where each row starts.
     separator: str | None = None
     faults: dict[int, tuple[int, str]] = field(default_factory=dict)  # A line and a cause, by column.
+    misshapen: dict[int, str] = field(default_factory=dict)  # By line, for rows of the wrong width.
 
 
 def folded(name: object) -> str:
@@ -62,8 +64,26 @@ def _without_markdown(path: Path, text: str) -> str:
 
 def read_delimited(path: Path, wanted: set[str]) -> Sheet:
     text = _without_markdown(path, read_text(path))
-    top = [line[:-1] for line in islice(io.StringIO(text[: 2**22] + "\n"), TITLE_LINES)]
+    head = find_header(path, text, wanted)
+    body = "".join(text.split("\n", head.lines[0])[head.lines[0] :])
+    sheet = split_rows(path, head, body.rstrip("\n\x1a"), wanted)
+    for line, cause in sheet.misshapen.items():
+        raise InputError(f"{path}, line {line}: {cause}")
+    return sheet
+
+
+@contextmanager
+def _splitting(path: Path | str) -> Iterator[None]:
     try:
+        yield
+    except (csv.Error, pa.ArrowInvalid) as error:
+        raise InputError(f"{path}: cannot be read as a table: {str(error)!r:.200}") from None
+
+
+def find_header(path: Path | str, text: str, wanted: set[str]) -> Sheet:
+    """A sheet with no rows yet, whose one line is the header's."""
+    top = [line[:-1] for line in islice(io.StringIO(text[: 2**22] + "\n"), TITLE_LINES)]
+    with _splitting(path):
         merits = {
             (above, separator): merit(_fields(line, separator), wanted)
             for above, line in enumerate(top)
@@ -73,15 +93,10 @@ def read_delimited(path: Path, wanted: set[str]) -> Sheet:
         }
         above, separator = max(merits, key=merits.__getitem__)
         header = [name.strip() for name in _fields(top[above], separator)]
-        if not any(header):
-            raise InputError(f"{path}: the file is empty")
-        body = text[sum(map(len, top[: above + 1])) + above + 1 :].rstrip("\n\x1a")
-        if separator == " ":
-            header = [name for name in header if name]
-            body = "\n".join(" ".join(line.split()) for line in body.split("\n"))
-        return _split(path, Sheet(header, [], np.array([above + 1]), separator), body, wanted)
-    except (csv.Error, pa.ArrowInvalid) as error:
-        raise InputError(f"{path}: cannot be read as a table: {str(error)!r:.200}") from None
+    if not any(header):
+        raise InputError(f"{path}: the file is empty")
+    header = [name for name in header if name or separator != " "]
+    return Sheet(header, [], np.array([above + 1]), separator)
 
 
 def _is_spaced(lines: list[str], wanted: set[str]) -> bool:
@@ -95,7 +110,23 @@ def _is_spaced(lines: list[str], wanted: set[str]) -> bool:
     )
 
 
-def _split(path: Path, head: Sheet, body: str, wanted: set[str]) -> Sheet:
+def split_rows(path: Path | str, head: Sheet, body: str, wanted: set[str]) -> Sheet:
+    """The rows of `body`, which starts on the line after that of `head`."""
+    if head.separator == " ":
+        body = "\n".join(" ".join(line.split()) for line in body.split("\n"))
+    with _splitting(path):
+        return _split(path, head, body, wanted)
+
+
+def is_one_row(line: str, separator: str) -> bool:
+    """Whether a line closes every quoted value that it opens."""
+    try:
+        return not _fields(line + "\n", separator)[-1].endswith("\n")
+    except csv.Error:
+        return False
+
+
+def _split(path: Path | str, head: Sheet, body: str, wanted: set[str]) -> Sheet:
     """Arrow splits the rows that are as wide as the header, and hands over the others."""
     width, separator = len(head.header), head.separator or ","
     names = list(map(str, range(width)))
@@ -135,11 +166,11 @@ def _split(path: Path, head: Sheet, body: str, wanted: set[str]) -> Sheet:
     # A row may stop early only where the reader will see that something is missing.
     last = max(index for index, name in enumerate(head.header) if name)
     least = 0 if folded(head.header[last]) in wanted else last + 1
+    misshapen = {}
     for row, fields in rows.items():
         if "".join(fields[width:]).strip() or (len(fields) < least and "".join(fields).strip()):
             hint = ". Put quotes around a value that holds a comma" * (
                 len(fields) > width and separator == ","
             )
-            cause = f"the header has {width} fields, and this row has {len(fields)}{hint}"
-            raise InputError(f"{path}, line {lines[row]}: {cause}")
-    return Sheet(head.header, columns, lines, separator)
+            misshapen[lines[row]] = f"the header has {width} fields, and this row has {len(fields)}{hint}"
+    return Sheet(head.header, columns, lines, separator, misshapen=misshapen)

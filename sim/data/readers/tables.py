@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from sim.core import limits
 from sim.core.arrays import Flags, Indices, Vector
-from sim.core.errors import InputError, did_you_mean
+from sim.core.errors import InputError, RowError, did_you_mean
 from sim.core.files import parts_of
 from sim.data.readers import cells
 from sim.data.readers.files import LARGEST, kind_of, read_bytes
@@ -77,17 +77,18 @@ class Table:
     def place(self, row: int) -> str:
         return f"{'line' if self.separator else 'row'} {self.lines[row]}"
 
-    def error(self, row: int, column: str | None, cause: str) -> InputError:
+    def error(self, rows: int | Indices, column: str | None, cause: str) -> RowError:
+        rows = np.atleast_1d(rows)
         within = f", column '{self.header[self._index(column)]}'" if column else ""
-        return InputError(f"{self.source}, {self.place(row)}{within}: {cause}")
+        return RowError(f"{self.source}, {self.place(rows[0])}{within}: {cause}", self.lines[rows])
 
     @contextmanager
     def _reading(self, column: str) -> Iterator[None]:
         try:
             yield
         except cells.CellError as wrong:
-            value = self.texts(column)[wrong.row].as_py()
-            raise self.error(wrong.row, column, f"{value!r:.60} {wrong}") from None
+            value = self.texts(column)[wrong.rows[0]].as_py()
+            raise self.error(wrong.rows, column, f"{value!r:.60} {wrong}") from None
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
             raise InputError(f"{self.source}: the column '{column}' holds neither text nor numbers") from None
 
@@ -118,7 +119,7 @@ class Table:
         for code, name in enumerate(names):
             if (usual := name.translate(_NARROW).removesuffix(".")) != name and usual and usual in known:
                 cause = f"'{name:.40}' may be '{usual:.40}'. Spell them alike, or further apart"
-                raise self.error(int((codes == code).argmax()), column, cause)
+                raise self.error(np.flatnonzero(codes == code), column, cause)
 
     def integers(self, column: str) -> Indices | None:
         """The column, if it is stored as whole numbers with no gap. As ids, those need no spelling out."""

@@ -56,6 +56,7 @@ def fit(
     program: Annotated[Path | None, _text("FILE", "Plans: the MPS or LP file that they solve.")] = None,
     learners: Annotated[str | None, _text("A,B", "Online learners. By default bayes and corectron.")] = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Decides what is held out or shuffled.")] = 0,
+    follow: Annotated[bool, _flag("follow", "Learn as rows arrive in FILE, or - for a pipe.")] = False,
     settings: options.Settings = None,
     out: Annotated[Path | None, _text("DIR", "Save here. By default a new folder under results/.")] = None,
     live: options.Live = True,
@@ -63,6 +64,11 @@ def fit(
 ) -> None:
     """Fit a model to a log of choices, baskets, routes or plans."""
     given = dict(locals())  # Most options are keys of the log world, by the same names.
+    if follow:
+        from sim.ui.following import follow_log
+
+        follow_log(given)
+        return
 
     from sim.data.logs.keys import LogKeys, listed
     from sim.fitting.fit import Fit, load_fit
