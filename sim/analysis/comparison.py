@@ -1,5 +1,6 @@
 """The table that compares learners, as text that the terminal, the page and LaTeX all set."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -24,6 +25,30 @@ def caveats_in(table: pd.DataFrame) -> tuple[list[str], str]:
     """The caveats whose shares a table of means has, and the sentences that its caption needs."""
     names = [name for name in CAVEATS if f"{name}_share" in table]
     return names, "".join(f" {name.capitalize()} rounds {CAVEATS[name]}." for name in names)
+
+
+def replications_in(means: pd.DataFrame) -> str:
+    if means.empty:
+        return "No run has finished."
+    fewest, most = means["replications"].min(), means["replications"].max()
+    count = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    if most == 1:
+        return "One replication, so there are no intervals."
+    return f"Means of {count} replications, with 95% intervals."
+
+
+def short_names(keys: Sequence[str]) -> dict[str, str]:
+    """Each swept key by as few of its last words as tell it from the others."""
+    words = {key: key.removesuffix(".kind").replace("_", " ").split(".") for key in keys}
+
+    def shortest(key: str) -> str:
+        own, others = words[key], [each for other, each in words.items() if other != key]
+        ends = (own[-count:] for count in range(1, len(own) + 1) if not own[-count].isdecimal())
+        return " ".join(
+            next((end for end in ends if all(each[-len(end) :] != end for each in others)), [key])
+        )
+
+    return {key: shortest(key) for key in keys}
 
 
 def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> TextTable:
@@ -72,11 +97,8 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
         *map(title_of, others),
         *["runs"] * int(fewest < most),
     ]
-    caption = "One replication, so there are no intervals."
-    if most > 1:
-        count_text = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
-        caption = f"Means of {count_text} replications, with 95% intervals. Differences are paired."
+    caption = replications_in(table) + " Differences are paired." * bool(most > 1)
     caption += " Values were tuned on other seeds." * len(tuned)
     if operator := sole_operator(results):
         caption += f" Operator: {operator}."
-    return TextTable(headings, rows, len(keys + tuned), caption + warning if most else "No run has finished.")
+    return TextTable(headings, rows, len(keys + tuned), caption + warning)

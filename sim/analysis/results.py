@@ -1,5 +1,6 @@
 """A study's results, from a run or from a folder."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,12 +20,30 @@ class Results(ResultsView):
         """A Matplotlib figure: `curves`, `cone`, `estimates`, `map`, `sweep`, `stress`, `outcomes`,
         `operators` or `world`.
 
-        `point` picks one sweep point by its index. `curves` and `sweep` take `column` and `log`;
-        `estimates` and `map` take `agent` and `replication`, and `world` the latter.
+        `point` picks one sweep point by its index, and `learners` some learners by name. `curves` and
+        `sweep` take `column` and `log`; `curves` and `cone` take `x="time"`; `estimates` and `map` take
+        `agent` and `replication`, and `world` the latter. `curves`, `sweep`, `cone` and `estimates` draw
+        on your own axes if given `ax`.
         """
         from sim.analysis.figures.catalogue import figure_of
 
         return figure_of(self, what, **options)
+
+    def latex(
+        self,
+        rows: str | Sequence[str] | None = None,
+        columns: str | Sequence[str] | None = None,
+        labels: Mapping[Any, str] | None = None,
+    ) -> str:
+        """A table for a paper: means with 95% intervals, and the best of each setting in bold.
+
+        `rows` and `columns` each name `learner`, swept keys, or columns of the summary to show. `labels`
+        gives other text for any of those, for a learner or for a swept value; there, `$...$` is mathematics.
+        """
+        from sim.analysis.crosstab import Crosstab
+        from sim.analysis.latex import PaperTable
+
+        return str(PaperTable(Crosstab(self, rows, columns), labels))
 
 
 class _StoredTables(Tables):

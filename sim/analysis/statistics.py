@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sim.core.errors import InputError, did_you_mean
-from sim.metrics.columns import CAVEATS, headline, hit_rate, ranked
+from sim.metrics.columns import CAVEATS, column_called, headline, hit_rate, ranked
 from sim.metrics.intervals import margin
 
 _USUAL = ("shortfall", "regret", "suboptimality", "hit_rate", "angle")
@@ -105,19 +105,21 @@ def paired_differences(
     return _with_caveats(intervals(pairs, [*swept, "learner", "baseline"], ["difference"]), summary, swept)
 
 
-def _on_common_rounds(curves: pd.DataFrame, column: str) -> pd.DataFrame:
-    """Every run at the rounds of the longest. One that ended sooner stays at its last value."""
+def _at_common_points(curves: pd.DataFrame, column: str, x: str) -> pd.DataFrame:
+    """Every run at the rounds or times of the longest. One that ended sooner stays at its last value."""
     keys = ["replication", "agent", "learner"]
     runs = grouped(curves, keys)
-    if (ends := runs["round"].max()).nunique() <= 1:
+    ends = runs[x].max()
+    if ends.empty or (x == "round" and ends.nunique() == 1):
         return curves
-    rounds = runs.get_group(ends.idxmax())["round"].to_numpy()
-    numbers, values = curves["round"].to_numpy(), curves[column].to_numpy(float)
-    read = [np.interp(rounds, numbers[rows], values[rows]) for rows in runs.indices.values()]
+    points = runs.get_group(ends.idxmax())[x].unique()
+    own, values = curves[x].to_numpy(), curves[column].to_numpy(float)
+    at_first = 0 if column_called(column).summed or column == "mistakes" else np.nan
+    read = [np.interp(points, own[rows], values[rows], left=at_first) for rows in runs.indices.values()]
     labels = pd.DataFrame(list(runs.indices), columns=keys)
     return (
-        labels.loc[labels.index.repeat(len(rounds))]
-        .assign(round=np.tile(rounds, len(labels)), **{column: np.concatenate(read)})
+        labels.loc[labels.index.repeat(len(points))]
+        .assign(**{x: np.tile(points, len(labels)), column: np.concatenate(read)})
         .reset_index(drop=True)
     )
 
@@ -132,17 +134,17 @@ def _with_hit_rates(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame
     return curves.assign(hit_rate=rates.clip(0))
 
 
-def curve_bands(curves: pd.DataFrame, summary: pd.DataFrame, column: str) -> pd.DataFrame:
+def curve_bands(curves: pd.DataFrame, summary: pd.DataFrame, column: str, x: str = "round") -> pd.DataFrame:
     """One sweep point's mean curve for each learner, with its interval."""
     finished = grouped(summary.assign(done=is_sound(summary)), ["replication", "learner"])["done"].all()
     curves = curves.merge(finished[finished].reset_index()[["replication", "learner"]])
     if column == "hit_rate" and column not in curves:
         curves = _with_hit_rates(curves, summary)
     require_numbers(curves, [column])
-    curves = _on_common_rounds(curves, column)
+    curves = _at_common_points(curves, column, x)
     # A mean over whichever runs happen to have a value would jump as they drop out.
     runs = curves.drop_duplicates(["replication", "agent", "learner"]).groupby("learner").size()
-    present = grouped(curves, ["learner", "round"])[column].transform("count")
+    present = grouped(curves, ["learner", x])[column].transform("count")
     curves = curves[present == curves["learner"].map(runs)]
-    averaged = grouped(curves, ["learner", "round", "replication"])[column].mean().reset_index()
-    return intervals(averaged, ["learner", "round"], [column])
+    averaged = grouped(curves, ["learner", x, "replication"])[column].mean().reset_index()
+    return intervals(averaged, ["learner", x], [column])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.analysis.comparison import caveats_in
+from sim.analysis.comparison import caveats_in, label_text
 from sim.analysis.statistics import by_replication
 from sim.analysis.view import ResultsView
 from sim.core.wording import TextTable, number, percent, with_margin
@@ -43,6 +43,20 @@ def stress_tests(results: ResultsView) -> list["Stress"]:
         cases.setdefault(case, []).append(index)
     tests = (Stress(results.at(*points), case) for case, points in cases.items())
     return [test for test in tests if (test.table["behaviour"] != "optimal").any()]
+
+
+def rows_with_verdicts(results: ResultsView) -> list[dict[str, Any]]:
+    """The summary's rows, each with its test's verdict, and what that found of its learner and setting."""
+    keys, found = [*results.swept, "learner"], {}
+    for test in stress_tests(results):
+        verdict = " ".join(test.verdict())
+        for row in test.table.to_dict("records"):
+            judged = {"verdict": verdict, "beats_agent": row["beats_agent"], "broken": row["broken"]}
+            found[tuple(label_text(row[key]) for key in keys)] = judged
+    nothing = dict.fromkeys(("verdict", "beats_agent", "broken"))
+    return [
+        row | found.get(tuple(label_text(row[key]) for key in keys), nothing) for row in results.tables.rows()
+    ]
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The records of many runs, joined into a study's tables."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -120,13 +121,13 @@ class Tables:
 
 
 class Selection(Tables):
-    """The rows of some sweep points."""
+    """The rows of some sweep points and, if any are named, of some learners."""
 
-    def __init__(self, whole: Tables, chosen: list[int]) -> None:
+    def __init__(self, whole: Tables, chosen: list[int], learners: Sequence[str] = ()) -> None:
         super().__init__([whole.labels[point] for point in chosen], [])
         self.columns = whole.columns
         self.points = {column: values[chosen] for column, values in whole.points.items()}
-        self._whole = whole
+        self._whole, self._learners = whole, learners
 
     @cached_property
     def summary(self) -> "DataFrame":
@@ -155,6 +156,8 @@ class Selection(Tables):
     def _rows_of(self, table: "DataFrame") -> "DataFrame":
         import pandas as pd
 
+        if self._learners and "learner" in table:
+            table = table[table["learner"].isin(self._learners)]
         if not self.points or table.empty:
             return table
         return table.merge(pd.DataFrame(self.points).astype(table.dtypes[list(self.points)]))

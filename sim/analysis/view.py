@@ -53,7 +53,7 @@ class ResultsView:
 
     @cached_property
     def study(self) -> Manifest:
-        """What study.json holds: the resolved scenario, the versions and the hashes of the input"""
+        """What study.json holds: the resolved scenario, the versions and the hashes of the input."""
         return self._describe()
 
     @property

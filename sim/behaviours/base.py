@@ -60,6 +60,7 @@ class Behaviour:
         raise NotImplementedError(f"{type(self).__name__} must define act(offer, objective, rng)")
 
     def choose(self, decisions: Decisions) -> Matrix:
+        """The choices of a block of rounds. By default it calls `act` for each."""
         chosen = np.empty_like(decisions.best)
         objectives = np.broadcast_to(decisions.objectives, chosen.shape)
         for row, index in enumerate(decisions.rounds.tolist()):

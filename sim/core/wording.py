@@ -65,12 +65,12 @@ def number(value: Any, digits: int = 3) -> str:
 
 
 def with_margin(mean: Any, margin: Any, sign: str = "±") -> str:
-    """The margin has the mean's decimals, or more if it would otherwise vanish."""
+    """The margin has the mean's decimals, or more if it would otherwise vanish. One of zero is left out."""
     text = number(mean)
-    if not number(margin):
+    if not number(margin) or margin <= 1e-9 * abs(mean):
         return text
     spread = f"{margin:,.{len(text.partition('.')[2])}f}"
-    if "e" in text or margin >= 1e7 or (not spread.strip("0.") and margin > 1e-9 * abs(mean)):
+    if "e" in text or margin >= 1e7 or not spread.strip("0."):
         spread = number(margin, 1 if margin < 1 else 2)
     return f"{text} {sign} {spread}"
 

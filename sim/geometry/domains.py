@@ -23,7 +23,8 @@ class Domain(Params):
         """Whether no objective in it has a negative coordinate."""
 
     @abstractmethod
-    def centre(self, dim: int) -> Vector: ...
+    def centre(self, dim: int) -> Vector:
+        """Where a learner starts."""
 
     @abstractmethod
     def diameter(self, dim: int) -> float:

@@ -108,11 +108,12 @@ CAVEATS = {
     "unserved": "had no feasible action, and add nothing to the figures",
     "capped": "were held back by `cap`, so the figures are those of the capped program",
 }
+_AMOUNTS = ("revenue", "stock", "stock_outs", "price", "flow", "toll", "travel_time")  # Never negative.
 
 
 def column_called(name: str) -> Column:
-    """A swept key's column is a plain number."""
-    return COLUMNS.get(name, Column(float, name))
+    """A swept key's column, or a world's quantity, is a plain number."""
+    return COLUMNS.get(name) or Column(float, name, span=_SIZE if name in _AMOUNTS else (-inf, inf))
 
 
 def title_of(name: str, with_unit: bool = False) -> str:

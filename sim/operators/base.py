@@ -47,10 +47,12 @@ class Operator:
 
     @property
     def acts(self) -> bool:
+        """Whether it defines `act`."""
         return type(self).act is not Operator.act
 
     @property
     def picks(self) -> bool:
+        """Whether it defines `pick`."""
         return type(self).pick is not Operator.pick
 
 

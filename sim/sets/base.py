@@ -136,16 +136,19 @@ class ActionSet:
         self.index = index
 
     def argmax(self, c: ArrayLike) -> Vector:
+        """An action x in the set that maximizes ⟨c, x⟩."""
         objective = require_finite(as_vector(c, self.sets.dim, "the objective"), "the objective")
         return self.argmax_each(objective[None])[0]
 
     def argmax_each(self, objectives: Matrix) -> Matrix:
+        """A best action for each row of objectives."""
         return self.sets.solve(objectives, np.array([self.index] * len(objectives)))
 
     def vet(self, action: Vector) -> None:
         """Refuse an observed action that is plainly not in the set, whatever the objective."""
 
     def facets(self, action: Vector) -> Matrix | None:
+        """Rows a, with every ⟨c, a⟩ ≥ 0 exactly when the action is optimal, if the set can list them."""
         listed = self.sets.facets(np.array([self.index]), action[None])
         return None if listed is None else listed[0]
 

@@ -45,6 +45,7 @@ class Roads:
         self._open(np.ones(len(self.links), np.bool_))
 
     def using(self, usage: Matrix | None) -> "Roads":
+        """The same roads, in which each link adds its row of `usage` to a route's action."""
         roads = copy(self)
         roads._use(usage)
         return roads
@@ -64,6 +65,7 @@ class Roads:
         )
 
     def without(self, closed: Flags) -> "Roads":
+        """The same roads, with the flagged links closed."""
         roads = copy(self)
         roads._open(~closed)
         return roads
@@ -82,6 +84,7 @@ class Roads:
         self.inlets: Inlets = (firsts.astype(np.uint32), entering.astype(np.uint32))
 
     def node(self, node: Hashable) -> int:
+        """The index of a node."""
         if node not in self.nodes:
             raise InputError(f"the network has no node {node!r}")
         return self.nodes[node]

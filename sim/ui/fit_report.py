@@ -5,10 +5,11 @@ from pathlib import Path
 
 from sim.analysis.figures.fits import DRAWINGS
 from sim.analysis.figures.style import styled
+from sim.analysis.latex import latex_of
 from sim.analysis.report_files import write_report
 from sim.fitting.fit import load_fit
 from sim.fitting.summary import topics
-from sim.ui.report import ROWS_ON_THE_PAGE, Section, latex_of, templates
+from sim.ui.report import ROWS_ON_THE_PAGE, Section, templates
 
 
 def report_fit(folder: Path) -> Path:

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,11 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sim.analysis.comparison import comparison
+from sim.analysis.crosstab import Crosstab
 from sim.analysis.figures.catalogue import FIGURES, figure_of
 from sim.analysis.figures.style import NothingToDrawError, spread
+from sim.analysis.finding import finding
+from sim.analysis.latex import PaperTable, latex_of
 from sim.analysis.outcomes import event_sheet, outcome_sheet
 from sim.analysis.report_files import write_report
 from sim.analysis.results import Results
@@ -23,12 +26,7 @@ from sim.scenario.sweep import describe
 POINTS_IN_DETAIL = 3
 ROWS_ON_THE_PAGE = 2000
 EVENTS_ON_THE_PAGE = 100
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {character: f"{{{character}}}" for character in "[]*"}  # After \\, these would be its options.
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$"}
-)
+COLUMNS_ON_THE_PAGE = 9
 
 
 @dataclass
@@ -38,6 +36,7 @@ class Section:
     figures: list[dict[str, str]] = field(default_factory=list)
     sheets: list[TextTable] = field(default_factory=list)
     emphatic: bool = False
+    folded: TextTable | None = None  # Detail that a reader opens.
 
 
 class Report:
@@ -49,7 +48,13 @@ class Report:
 
     def write(self) -> Path:
         study = self.results.study
-        sections = [*self._log(), *self._stress(), *self._outcomes(), self._comparison(), *self._points()]
+        sections = [
+            *(self._stress() or [Section("Finding", finding(self.results), emphatic=True)]),
+            *self._log(),
+            *self._outcomes(),
+            self._comparison(),
+            *self._points(),
+        ]
         page = templates().get_template("report.html")
         text = page.render(
             study=study,
@@ -61,7 +66,7 @@ class Report:
                 study["scenario"], sort_keys=False, allow_unicode=True, default_flow_style=None
             ),
         )
-        self.files["report.html"] = text.encode(errors="backslashreplace")
+        self._save("report.html", text)
         return write_report(self.folder, self.files) / "report.html"
 
     def _facts(self) -> list[str]:
@@ -97,14 +102,14 @@ class Report:
             sections.append(
                 Section(f"Where each learner breaks{where}", sheets=[test.breaking_points(), test.details()])
             )
-            self._save_latex(f"stress{suffix}.tex", test.details())
+            self._save(f"stress{suffix}.tex", latex_of(test.details()))
         return sections
 
     def _outcomes(self) -> list[Section]:
         if self.tests:
             return []
         if sheet := outcome_sheet(self.results):
-            self._save_latex("outcomes.tex", sheet)
+            self._save("outcomes.tex", latex_of(sheet))
         figures = self._figures(["outcomes", "operators"])
         return [Section("Outcomes", sheets=[sheet] if sheet else [], figures=figures)]
 
@@ -114,12 +119,17 @@ class Report:
         return Section(f"What the world did{where}", figures=figures, sheets=[events] if events else [])
 
     def _comparison(self) -> Section:
-        sheet = comparison(self.results)
-        self._save_latex("table.tex", sheet)
+        table = Crosstab(self.results)
+        self._save("table.tex", str(PaperTable(table)))
         if self.tests:
             figures = self._figures(["curves"], results=self.tests[0].extremes())
             return Section("At the highest levels", figures=figures)
-        return Section("Learners compared", sheets=[sheet], figures=self._figures(["sweep", "curves"]))
+        section = Section("Learners compared", figures=self._figures(["sweep", "curves"]))
+        if not table.settings:
+            return replace(section, sheets=[comparison(self.results)])
+        if len(table.columns) > COLUMNS_ON_THE_PAGE:
+            table = Crosstab(self.results, rows=[*table.settings, "learner"])
+        return replace(section, sheets=[table.as_text()], folded=comparison(self.results))
 
     def _points(self) -> list[Section]:
         points = self.results.study["points"]
@@ -150,8 +160,8 @@ class Report:
             figures.append({"stem": stem, "svg": image, "caption": FIGURES[name].__doc__ or ""})
         return figures
 
-    def _save_latex(self, name: str, sheet: TextTable) -> None:
-        self.files[name] = latex_of(sheet).encode(errors="backslashreplace")
+    def _save(self, name: str, text: str) -> None:
+        self.files[name] = text.encode(errors="backslashreplace")
 
 
 def templates() -> Environment:
@@ -159,15 +169,3 @@ def templates() -> Environment:
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["printable"] = printable
     return environment
-
-
-def latex_of(sheet: TextTable) -> str:
-    def line(cells: list[str]) -> str:
-        texts = [printable(cell).translate(_LATEX) for cell in cells]
-        numbers = [text.replace("-", "$-$") for text in texts[sheet.text_columns :]]
-        return " & ".join(texts[: sheet.text_columns] + numbers) + r" \\"
-
-    columns = "l" * sheet.text_columns + "r" * (len(sheet.headings) - sheet.text_columns)
-    head = [f"% {sheet.caption}", r"% Needs \usepackage{booktabs}.", rf"\begin{{tabular}}{{{columns}}}"]
-    body = [r"\toprule", line(sheet.headings), r"\midrule", *map(line, sheet.rows), r"\bottomrule"]
-    return "\n".join([*head, *body, r"\end{tabular}", ""])

@@ -30,6 +30,7 @@ class Session:
     live: bool = True
     pace: float | None = None
     as_json: bool = False
+    rows_of: Callable[[Results], list[dict[str, Any]]] = lambda results: results.tables.rows()
 
     def conduct(self, plan: Callable[[], Study], present: Callable[[Results], None]) -> None:
         executor = executor_for(self.jobs, self.scheduler)
@@ -42,7 +43,7 @@ class Session:
                 results = conduct(study, executor, folder, audience)
             except Interrupted as stop:
                 results = stop.results
-        rows = results.tables.rows()
+        rows = self.rows_of(results) if self.as_json else results.tables.rows()
         if self.as_json:
             print(json.dumps([{key: _finite(value) for key, value in row.items()} for row in rows], indent=1))
         elif rows:

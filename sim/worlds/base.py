@@ -101,6 +101,7 @@ class World:
         return {}
 
     def action_sets(self, visit: Visit) -> ActionSets:
+        """The sets of a block of rounds. By default it calls `action_set` for each."""
         sets: list[Oracle] = []
         try:
             for time in [0.0] * visit.count if visit.times is None else visit.times.tolist():
@@ -166,6 +167,7 @@ class World:
         return None
 
     def declares_blind_spots(self) -> bool:
+        """Whether it defines `blind_spots`. If not, they are found from its sets."""
         return type(self).blind_spots is not World.blind_spots
 
 

@@ -107,6 +107,20 @@ def test_the_reference_page_is_current(oilo):
     assert page == oilo("schema", "--markdown").stdout, "run: oilo schema --markdown > docs/reference.md"
 
 
+def test_the_api_page_is_current(oilo):
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    assert page == oilo("schema", "--api").stdout, "run: oilo schema --api > docs/api.md"
+
+
+def test_stress_as_json_carries_the_verdict(oilo):
+    settings = ["--set", "rounds=40", "--set", "learners=[ogd, ons]", "--levels", "random=0.5"]
+    rows = json.loads(oilo("stress", "five_products", *settings, "--json", "--out", "out").stdout)
+    (verdict,) = {row["verdict"] for row in rows}
+    printed = oilo("stress", "five_products", *settings, "--out", "out").stdout
+    assert verdict.split() == printed.partition("Verdict\n")[2].split()
+    assert {row["broken"] for row in rows} == {False, True}
+
+
 def test_the_version_is_printed(oilo):
     assert oilo("--version").stdout == f"oilo {sim.__version__}\n"
 

@@ -1,14 +1,17 @@
 """Figures over the rounds of a run, and over the points of a sweep."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sim.analysis.comparison import label_text
+from sim.analysis.comparison import label_text, short_names
 from sim.analysis.figures import style
 from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate, literal
 from sim.analysis.statistics import curve_bands, grouped, lead_of
 from sim.analysis.view import ResultsView
+from sim.core.errors import InputError
 from sim.metrics.columns import title_of
 from sim.scenario.sweep import describe
 
@@ -16,91 +19,113 @@ _AGENT: Look = {"color": GREY, "linestyle": ":"}
 _BOUND: Look = {"linestyle": "--", "linewidth": 1}
 
 
-def curves(results: ResultsView, column: str | None = None, log: bool = False) -> Plate:
+def curves(
+    results: ResultsView, column: str | None = None, log: bool = False, x: str = "round", ax: Any = None
+) -> Plate:
     """Mean curves, with 95% intervals over replications."""
+    _require_axis(x)
     points, summary, looks = results.study["points"], results.summary, style.looks_of(results)
     lead = column or lead_of(summary)
     if len(points) > 1:
         views = [(results.at(index), lead) for index in style.spread(len(points), style.MOST_PANELS)]
-    elif column or lead == "hit_rate":
-        views = [(results, each) for each in ([lead] if column else [lead, "mistakes"])]
+    elif column or isinstance(ax, Axes):
+        views = [(results, lead)]
+    elif lead == "hit_rate":
+        views = [(results, lead), (results, "mistakes")]
     else:
         columns = [lead, *["regret"] * int(summary["suboptimality"].any())]
         columns += [each for each in summary["bound_on"].dropna().unique() if each not in columns]
         views = [(results, each) for each in (*columns, "angle")]
-    figure, panels = style.panels(len(views), across=2 if len(views) == 4 else 3)
+    figure, panels = style.panels(len(views), across=2 if len(views) == 4 else 3, ax=ax)
     others: dict[str, Look] = {}
     for axes, (view, each) in zip(panels, views, strict=True):
-        axes.set(xlabel="round", ylabel=title_of(each, with_unit=True))
+        axes.set(xlabel=x, ylabel=title_of(each, with_unit=True))
         if len(points) > 1:
             axes.set_title(literal(describe(view.study["points"][0]["labels"]), 36))
         if not view.curves.empty:
-            others |= _draw_curves(axes, view, each, looks, log)
-    style.add_legend(figure, looks, others)
+            others |= _draw_curves(axes, view, each, x, looks, log)
+    style.add_legend(figure, looks, others, ax)
     return figure
 
 
+def _require_axis(x: str) -> None:
+    if x not in ("round", "time"):
+        raise InputError(f"x must be 'round' or 'time', not {x!r}")
+
+
 def _draw_curves(
-    axes: Axes, results: ResultsView, column: str, looks: dict[str, Look], log: bool
+    axes: Axes, results: ResultsView, column: str, x: str, looks: dict[str, Look], log: bool
 ) -> dict[str, Look]:
     """Returns what the legend must explain besides the learners."""
     summary, others = results.summary, {}
-    bands = curve_bands(results.curves, summary, column)
+    bands = curve_bands(results.curves, summary, column, x)
+    if column in ("regret", "surrogate_regret"):  # The agent's own loss limits their bands.
+        gaps = curve_bands(results.curves, summary, "suboptimality", x).drop(columns="replications")
+        bands = bands.merge(gaps, "left")
     heights = [bands[column]]
     for name, rows in bands.groupby("learner", sort=False):
         look = looks[name] | {"markevery": 0.2}
-        style.band(axes, rows["round"], rows, column, **look)
+        style.band(axes, rows[x], rows, column, **look)
     if column == "shortfall" and summary["suboptimality"].any() and len(bands):
-        rows = curve_bands(results.curves, summary, "suboptimality")
+        rows = curve_bands(results.curves, summary, "suboptimality", x)
         rows = rows[rows["learner"] == rows["learner"].iloc[0]]
-        axes.plot(rows["round"], rows["suboptimality"], **_AGENT)
+        axes.plot(rows[x], rows["suboptimality"], **_AGENT)
         others[r"the agent's $\Delta_t$"] = _AGENT
     bounded = summary.loc[summary["bound_on"] == column, "learner"].unique()
     if len(bounded):
-        rows = curve_bands(results.curves, summary, "bound")
+        rows = curve_bands(results.curves, summary, "bound", x)
         for name in bounded:
             own = rows[rows["learner"] == name]
-            axes.plot(own["round"], own["bound"], color=looks[name]["color"], **_BOUND)
+            axes.plot(own[x], own["bound"], color=looks[name]["color"], **_BOUND)
             heights.append(own["bound"])
         if rows["bound"].notna().any():
             others["proven bound"] = _BOUND | {"color": GREY}
     if log or column == "angle" or (len(bounded) and not (bands[column] < 0).any()):
         style.logarithmic(axes, "y", pd.concat(heights))
     if log:
-        style.logarithmic(axes, "x", bands["round"])
+        style.logarithmic(axes, "x", bands[x])
     else:
         axes.locator_params(axis="x", nbins=4)
     return others
 
 
-def cone(results: ResultsView) -> Plate:
+def cone(results: ResultsView, x: str = "round", ax: Any = None) -> Plate:
     """The share of directions that explain every choice so far, for each agent's history."""
+    _require_axis(x)
     history = ["replication", "agent"]
     rows = results.curves.dropna(subset="log10_cone_volume") if len(results.curves) else results.curves
     if rows.empty:
         raise NothingToDrawError("these results have no cone volumes")
     rows = rows[rows["learner"] == rows["learner"].iloc[0]]
     ends = results.summary[results.summary["learner"] == rows["learner"].iloc[0]]
-    figure, (axes,) = style.panels(1, size=(5.2, 2.8))
+    figure, (axes,) = style.panels(1, size=(5.2, 2.8), ax=ax)
     measured: Look = {"color": GREY, "linewidth": 1, "marker": "."}
     cross: Look = {"color": "black", "marker": "x", "linestyle": "", "markersize": 6}
     for _, (_, own) in zip(range(30), grouped(rows, history), strict=False):
-        axes.plot(own["round"], own["log10_cone_volume"], alpha=0.7, **measured)
+        axes.plot(own[x], own["log10_cone_volume"], alpha=0.7, **measured)
     # An empty cone has no logarithm, so its round is marked on the axis.
-    emptied = ends["cone_empty_round"].iloc[:30].dropna()
+    emptied = _when_emptied(results.curves, ends.iloc[:30], x)
     axes.plot(emptied, 0 * emptied, transform=axes.get_xaxis_transform(), clip_on=False, **cross)
-    axes.set(xlabel="round", ylabel=r"$\log_{10}$ cone volume")
-    style.logarithmic(axes, "x", [*rows["round"], *emptied])
+    axes.set(xlabel=x, ylabel=r"$\log_{10}$ cone volume")
+    style.logarithmic(axes, "x", [*rows[x], *emptied])
     kinds = literal(", ".join(ends["cone_kind"].dropna().unique()), 60)
     others = {f"one history ({kinds})": measured}
-    style.add_legend(figure, {}, others | ({"empty": cross} if len(emptied) else {}))
+    style.add_legend(figure, {}, others | ({"empty": cross} if len(emptied) else {}), ax)
     return figure
 
 
-def sweep(results: ResultsView, column: str | None = None, log: bool = False) -> Plate:
+def _when_emptied(curves: pd.DataFrame, ends: pd.DataFrame, x: str) -> np.ndarray:
+    history, moments = ["replication", "agent", "learner"], []
+    for end in ends.dropna(subset="cone_empty_round").to_dict("records"):
+        own = curves[(curves[history] == [end[key] for key in history]).all(axis=1)]
+        moments.append(np.interp(end["cone_empty_round"], own["round"], own[x]) if len(own) else np.nan)
+    return np.array(moments)
+
+
+def sweep(results: ResultsView, column: str | None = None, log: bool = False, ax: Any = None) -> Plate:
     """Means at the end of the runs, with 95% intervals, over the sweep."""
     column = column or lead_of(results.summary)
-    table, looks = results.table(column), style.looks_of(results)
+    table, looks = results.table(*{column, "suboptimality"}), style.looks_of(results)
     varied = [key for key in results.swept if table[key].nunique(dropna=False) > 1]
     if not varied:
         raise NothingToDrawError("these results have no sweep")
@@ -115,17 +140,20 @@ def sweep(results: ResultsView, column: str | None = None, log: bool = False) ->
         table["point"] = table[varied].map(label_text).agg(", ".join, axis=1)
         along, numeric, rest, facets = "point", False, [], [((), table)]
     facets = [facets[index] for index in style.spread(len(facets), style.MOST_PANELS)]
-    figure, panels = style.panels(len(facets), size=(3.2 if numeric else 4.2, 2.8), sharey=True)
+    figure, panels = style.panels(len(facets), size=(3.2 if numeric else 4.2, 2.8), ax=ax, sharey=True)
     for axes, (labels, facet) in zip(panels, facets, strict=True):
         axes.set_title(literal(describe(dict(zip(rest, map(label_text, labels), strict=True)))))
-        axes.set(xlabel=literal(along), ylabel=title_of(column, with_unit=True))
+        axes.set(
+            xlabel=literal(short_names(results.swept).get(along, along)),
+            ylabel=title_of(column, with_unit=True),
+        )
         if numeric:
             _draw_trends(axes, facet.sort_values(along), along, column, looks, log)
         else:
             _draw_groups(axes, facet, along, column, looks)
         if log:
             style.logarithmic(axes, "y", table[column])
-    style.add_legend(figure, looks)
+    style.add_legend(figure, looks, ax=ax)
     return figure
 
 

@@ -1,5 +1,7 @@
 """Figures of the last estimates beside the truth, for one agent in one replication."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -32,16 +34,18 @@ def _whose(rows: pd.DataFrame) -> str:
     return literal(f"{rows['agent'][0]}, replication {rows['replication'][0]}", 60)
 
 
-def estimates(results: ResultsView, agent: str | None = None, replication: int | None = None) -> Plate:
+def estimates(
+    results: ResultsView, agent: str | None = None, replication: int | None = None, ax: Any = None
+) -> Plate:
     """Each learner's last estimate beside the truth, with 95% intervals where a learner has them."""
     found, looks = _of_one_agent(results, agent, replication), style.looks_of(results)
     first = next(iter(found.values()))
     known = first["truth"].notna().all()
     if known and len(first) > MOST_ROWS:
-        return _scatters(found, looks)
+        return _scatters(found, looks, ax)
     weights = sum(rows["estimate"].abs().fillna(0) for rows in found.values())
     shown = np.sort(np.argsort(-np.asarray(weights), kind="stable")[:MOST_ROWS])
-    figure, (axes,) = style.panels(1, size=(6.4, 0.9 + len(shown) * max(0.25, 0.07 * len(found))))
+    figure, (axes,) = style.panels(1, size=(6.4, 0.9 + len(shown) * max(0.25, 0.07 * len(found))), ax=ax)
     places = np.arange(len(shown))
     if known:
         axes.barh(places, first["truth"][shown], height=0.85, color=_TRUTH)
@@ -60,25 +64,26 @@ def estimates(results: ResultsView, agent: str | None = None, replication: int |
     axes.set_title(_whose(first) + f"; the {MOST_ROWS} largest of {len(first):,}" * (len(first) > MOST_ROWS))
     axes.set_xlabel("weight" + "   († part of a direction that no choice reveals)" * int(hidden.any()))
     truth = {"truth": {"color": _TRUTH, "linewidth": 7}} if known else {}
-    style.add_legend(figure, {name: looks[name] | {"linestyle": ""} for name in found}, truth)
+    style.add_legend(figure, {name: looks[name] | {"linestyle": ""} for name in found}, truth, ax)
     return figure
 
 
-def _scatters(found: dict[str, pd.DataFrame], looks: dict[str, Look]) -> Plate:
+def _scatters(found: dict[str, pd.DataFrame], looks: dict[str, Look], ax: Any) -> Plate:
     across = 3 if len(found) > 4 else 4
-    figure, panels = style.panels(len(found), across, size=(2.5, 2.3), sharex=True, sharey=True)
+    figure, panels = style.panels(len(found), across, size=(2.5, 2.3), ax=ax, sharex=True, sharey=True)
     for axes, (name, rows) in zip(panels, found.items(), strict=True):
         colour, seen, many = looks[name]["color"], rows["identifiable"].astype(bool), len(rows) > 2000
         axes.plot(*[[rows["truth"].min(), rows["truth"].max()]] * 2, color=GREY, linewidth=0.8)
         axes.vlines(rows["truth"], rows["lower"], rows["upper"], color=colour, alpha=0.15, rasterized=many)
         for part, fill in ((rows[seen], colour), (rows[~seen], "none")):
             look = {"color": colour, "markerfacecolor": fill, "markersize": 3, "markeredgewidth": 0.6}
-            axes.plot(part["truth"], part["estimate"], "o", rasterized=many, **look)
+            axes.plot(part["truth"], part["estimate"], looks[name]["marker"], rasterized=many, **look)
         axes.set(title=literal(name, 30), xlabel="truth")
         axes.locator_params(nbins=4)
     panels[0].set_ylabel("estimate")
     hollow = "; hollow: part of a direction that no choice reveals" * int(not seen.all())
-    figure.suptitle(_whose(rows) + hollow, fontsize="medium")
+    if ax is None:
+        figure.suptitle(_whose(rows) + hollow, fontsize="medium")
     return figure
 
 

@@ -4,8 +4,9 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
+from itertools import cycle
 from textwrap import fill
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
@@ -16,14 +17,17 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 from sim.analysis.view import ResultsView
 from sim.core.errors import InputError
-from sim.core.wording import colours_of, printable
+from sim.core.wording import colours_of, counted, printable
 from sim.metrics.columns import column_called
 
 Look = dict[str, Any]  # How Matplotlib is to draw a line.
 
 GREY = "#666666"
 MOST_PANELS = 12
-_MARKERS = "os^DvPX<>*"  # With the colours, these tell learners apart in print too.
+# With the colours, these tell learners apart in print too.
+_MARKERS = {"bayes": "o", "ogd": "s", "ons": "^", "metagrad": "D", "corectron": "v"}
+_MARKERS |= {"rvm": "P", "ellipsoid": "X", "centroid": "<", "circle": ">", "mwu": "*"}
+_SPARE_MARKERS = "ph*PX<>d"
 _SETTINGS: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -72,8 +76,16 @@ def literal(text: object, width: int = 40) -> str:
 
 
 def panels(
-    count: int, across: int = 3, size: tuple[float, float] = (3.2, 2.6), **shared: Any
+    count: int, across: int = 3, size: tuple[float, float] = (3.2, 2.6), ax: Any = None, **shared: Any
 ) -> tuple[Plate, list[Axes]]:
+    """A new figure, unless the user gave their own axes."""
+    if ax is not None:
+        if len(given := given_axes(ax)) != count:
+            raise InputError(
+                f"this figure has {counted(count, 'panel')}, so `ax` needs as many axes, not {len(given)}; "
+                "`point`, `column` or `learners` may narrow it"
+            )
+        return cast(Plate, given[0].figure), given
     across = min(count, across)
     down = -(-count // across)
     figure = Plate(figsize=(max(size[0] * across, 5.2), size[1] * down + 0.6), layout="constrained")
@@ -83,31 +95,51 @@ def panels(
     return figure, axes[:count]
 
 
+def given_axes(ax: Any) -> list[Axes]:
+    given = list(np.ravel(ax))
+    if not (given and all(isinstance(each, Axes) for each in given)):
+        raise InputError("ax must be Matplotlib axes, or a list of them")
+    return given
+
+
 def looks_of(results: ResultsView) -> dict[str, Look]:
-    """Each learner's colour and marker."""
+    """Each learner's colour and marker, which for a built-in one are the same in every study."""
     colours = colours_of(results.study["learners"])
+    taken = {_MARKERS.get(name) for name in colours}
+    spare = cycle(marker for marker in _SPARE_MARKERS if marker not in taken)
+    markers = {name: _MARKERS.get(name) or next(spare) for name in colours}
     present = set(results.summary["learner"])
     return {
-        name: {"color": colour, "marker": _MARKERS[index % len(_MARKERS)]}
-        for index, (name, colour) in enumerate(colours.items())
+        name: {"color": colour, "marker": markers[name]}
+        for name, colour in colours.items()
         if name in present
     }
 
 
-def add_legend(figure: Figure, looks: dict[str, Any], others: dict[str, Any] | None = None) -> None:
+def add_legend(
+    figure: Figure, looks: dict[str, Any], others: dict[str, Any] | None = None, ax: Any = None
+) -> None:
     entries = [(literal(name, 30), look) for name, look in list(looks.items())[:24]] + list(
         (others or {}).items()
     )
     room = figure.get_figwidth() / (0.6 + 0.07 * np.mean([min(len(name), 30) for name, _ in entries]))
     handles = [Line2D([], [], **look) for _, look in entries]
     names = [name for name, _ in entries]
-    figure.legend(handles, names, loc="outside lower center", ncols=max(1, min(len(names), int(room))))
+    if ax is None:
+        figure.legend(handles, names, loc="outside lower center", ncols=max(1, min(len(names), int(room))))
+    else:
+        given_axes(ax)[0].legend(handles, names)
 
 
 def interval(table: Any, column: str) -> list[Any]:
     """The ends of each mean's interval, within the values that the column can take."""
     mean, margin = table[column], table[f"{column}_ci"]
-    return [end.clip(*column_called(column).span) for end in (mean - margin, mean + margin)]
+    low, high = column_called(column).span
+    if column in ("regret", "surrogate_regret") and "suboptimality" in table:
+        low = -(table["suboptimality"] + table["suboptimality_ci"].fillna(0))  # No shortfall is negative.
+    if column == "mistakes" and "round" in table:
+        high = table["round"]
+    return [end.clip(low, high) for end in (mean - margin, mean + margin)]
 
 
 def band(axes: Axes, x: Any, table: Any, column: str, **look: Any) -> None:

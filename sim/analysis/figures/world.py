@@ -28,7 +28,10 @@ def outcomes(results: ResultsView) -> Plate:
     figure, panels = style.panels(len(names), size=size, sharey=True)
     for axes, name in zip(panels, names, strict=True):
         means, margins = np.array([mean_and_margin(runs[point][name]) for point in shown]).T
-        axes.barh(range(len(shown)), means, 0.6, xerr=margins, color="#56B4E9", ecolor=GREY)
+        ends = style.interval(pd.DataFrame({name: means, f"{name}_ci": margins}), name)
+        axes.barh(
+            range(len(shown)), means, 0.6, xerr=abs(np.array(ends) - means), color="#56B4E9", ecolor=GREY
+        )
         axes.set_yticks(range(len(shown)), [literal(labels[point], 30) for point in shown])
         axes.set(xlabel=literal(title_of(name)), ylim=(len(shown) - 0.5, -0.5))
         axes.grid(False, axis="y")
@@ -44,7 +47,7 @@ def operators(results: ResultsView) -> Plate:
     views = {labels[point]: results.at(point) for point in style.spread(len(labels), MOST_LINES)}
     looks: dict[str, Look] = {name: {"color": colour} for name, colour in colours_of(views).items()}
     totals = series.loc[series["item"].isna(), "quantity"].unique()[:2]
-    learner = "bayes" if "bayes" in results.study["learners"] else results.study["learners"][0]
+    learner = "bayes" if "bayes" in (learners := results.summary["learner"].unique()) else learners[0]
     figure, panels = style.panels(len(totals) + 1, size=(3.6, 2.8))
     for name, view in views.items():
         for axes, quantity in zip(panels, totals, strict=False):
@@ -72,7 +75,8 @@ def _draw_total(axes: Axes, series: pd.DataFrame, quantity: str, look: Look) -> 
     read = [
         pd.DataFrame({"time": times, "value": np.interp(times, run["time"], run["value"])}) for _, run in runs
     ]
-    style.band(axes, times, intervals(pd.concat(read), ["time"], ["value"]), "value", **look)
+    means = intervals(pd.concat(read), ["time"], ["value"])
+    style.band(axes, times, {quantity: means["value"], f"{quantity}_ci": means["value_ci"]}, quantity, **look)
 
 
 def _look_past_the_start(axes: Axes) -> None:

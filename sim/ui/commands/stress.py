@@ -25,6 +25,7 @@ def stress(
     as_json: options.Json = False,
 ) -> None:
     """Run a scenario under ever worse agents, and say which learner to use."""
+    from sim.analysis.stress import rows_with_verdicts
     from sim.study.stress import stress_study
     from sim.ui.session import Session
     from sim.ui.summary import show_stress
@@ -39,5 +40,5 @@ def stress(
                 f"--levels {text}: expected a behaviour and numbers, as in random=0.1,0.5"
             ) from None
         ladders.setdefault(kind.strip(), []).extend(int(x) if x.is_integer() else x for x in numbers)
-    session = Session(out, jobs, scheduler, live, pace, as_json)
+    session = Session(out, jobs, scheduler, live, pace, as_json, rows_of=rows_with_verdicts)
     session.conduct(lambda: stress_study(options.document_of(scenario, settings), ladders), show_stress)
