@@ -57,12 +57,11 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
     others = ["regret", "suboptimality", "hit_rate", "angle"] if lead == "shortfall" else ["mistakes"]
     if not results.summary["suboptimality"].any():  # Then regret is the shortfall.
         others = [column for column in others if column not in ("regret", "suboptimality")]
-    if brief:
-        others = (
-            others[:1]
-            if results.swept or "tuned" in results.table(lead)
-            else [column for column in others if column != "suboptimality"]
-        )
+    tuned = ["tuned"] * ("tuned" in results.table(lead))
+    if brief and (results.swept or tuned):
+        others = [] if results.swept and tuned else others[:1]
+    elif brief:
+        others = [column for column in others if column != "suboptimality"]
     others = [column for column in others if results.summary[column].notna().any()]
     keys = [*results.swept, "learner"]
     table = results.table(lead, *others)
@@ -75,7 +74,6 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
     }
     fewest, most = (table["replications"].min(), table["replications"].max()) if len(table) else (0, 0)
     always_set = {key for key in results.swept if all(key in point for point in results.tables.labels)}
-    tuned = ["tuned"] * ("tuned" in table)
     rows, (caveats, warning) = [], caveats_in(table)
     for row in table.to_dict("records"):
         labels = [label_text(row[key]) for key in keys]
@@ -89,7 +87,7 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
         shown += [label_text(row[key]) for key in tuned]
         rows.append([*shown, first, *shares, gaps.get(tuple(labels), "best" if first else ""), *rest, *count])
     headings = [
-        *keys,
+        *([*short_names(results.swept).values(), "learner"] if brief and tuned else keys),
         *tuned,
         title_of(lead),
         *caveats,

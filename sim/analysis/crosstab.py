@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sim.analysis.comparison import caveats_in, label_text, replications_in, short_names, sole_operator
+from sim.analysis.comparison import caveats_in, label_text, replications_in, short_names
 from sim.analysis.statistics import lead_of
 from sim.analysis.view import ResultsView
 from sim.core.errors import InputError, did_you_mean
@@ -46,7 +46,7 @@ class Crosstab:
         known = [
             "learner",
             *self.results.swept,
-            *(name for name, each in COLUMNS.items() if each.kind is not str),
+            *(name for name, each in COLUMNS.items() if each.kind is not str and name != "replication"),
         ]
         key = self.results.tables.columns.get(key, key)
         if key not in known:
@@ -114,8 +114,9 @@ class Crosstab:
             f"Up to {percent(self.means[f'{name}_share'].max())} of rounds {CAVEATS[name]}."
             for name in caveats_in(self.means)[0]
         ]
-        operator = sole_operator(self.results)
-        return shares + [f"Operator: {operator}."] * bool(operator)
+        summary = self.results.summary
+        operators = summary["operated_by"].dropna().unique() if "operated_by" in summary else []
+        return shares + [f"Operator: {label}." for label in operators]
 
     def as_text(self) -> MarkedTable:
         """With one row of headings."""
@@ -139,7 +140,12 @@ class Crosstab:
             for row in self.rows
         ]
         texts = len(self.row_keys)
-        best = {(self.rows.index(row), texts + self.columns.index(column)) for row, column in self.best}
+        best = {
+            (down, across)
+            for down, row in enumerate(self.rows)
+            for across, column in enumerate(self.columns, texts)
+            if (row, column) in self.best
+        }
         caption = " ".join(
             [f"{', '.join(map(title_of, self.measures)).capitalize()}.", self.caption, *self.warnings]
         )

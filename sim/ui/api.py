@@ -22,7 +22,7 @@ def api_page() -> str:
 def _blocks() -> Iterator[str]:
     yield "# API reference\n"
     yield "Everything that `import sim` gives. `oilo schema --api > docs/api.md` writes this page.\n"
-    for name in sorted(sim.__all__, key=lambda name: (name[0].isupper(), name)):
+    for name in sorted(vars(sim)["__all__"], key=lambda name: (name[0].isupper(), name)):
         thing = getattr(sim, name)
         yield f"## `sim.{name}`\n"
         if get_origin(thing):  # An alias of a type can have no docstring.
@@ -52,6 +52,8 @@ def _signature(thing: Any) -> str:
     """Without types, which are written differently from one version of Python or NumPy to the next."""
     if inspect.isclass(thing) and issubclass(thing, Exception):
         return ""
+    if inspect.isclass(thing) and issubclass(thing, BaseModel):
+        thing.model_rebuild()  # It has no signature of its own until it is first used.
     bare = [
         each.replace(annotation=each.empty)
         for each in inspect.signature(thing).parameters.values()
