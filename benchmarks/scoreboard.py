@@ -1,13 +1,16 @@
-"""The shortfall of `bayes` beside the best published learner's, on seeds that were not used for tuning.
+"""The shortfall of `bayes` beside its baselines, on seeds that were not used for tuning.
 
-    python benchmarks/scoreboard.py [--jobs N] [--seeds N] [--agents NAME,NAME] [PROBLEM ...]
+    python benchmarks/scoreboard.py [--jobs N] [--seeds N] [--only TEXT] [TABLE ...]
 
-The whole board takes about an hour of processor time. Tuning used the scenario seed 1000.
+The tables are weights, options, pooled and sizes; `--only` keeps the rows whose name holds that text. The whole
+board takes about an hour of processor time. Tuning used the scenario seed 1000.
 """
 
 import argparse
 
-from problems import PROBLEMS, print_header, print_row
+import numpy as np
+from choices import TUNED, UNTUNED, LogitFilter
+from problems import DATA, PROBLEMS, print_header, print_row
 from scipy import stats
 
 import sim
@@ -20,23 +23,67 @@ PUBLISHED = [
         for share in (0.01, 0.1, 1, 10)
     ),
 ]
-OURS = [{"kind": "corectron", "average": True, "name": "averaged"}, "bayes"]
-WITH_A_PRIOR = ("knapsack", "tomography", "Anaheim")
-STRESSED = ("contextual", "menu", "knapsack", "tomography")
+AVERAGED = {"kind": "corectron", "average": True, "name": "averaged"}
+ON_THE_SIMPLEX = {"kind": "ons", "domain": "simplex", "name": "ons on the simplex"}
+WITH_A_PRIOR = ("knapsack", "tomography", "Anaheim", "correlated knapsack", "adlittle")
+LOGIT_LEVELS = {"contextual": 0.03, "menu": 0.1, "knapsack": 0.3, "tomography": 0.3}
 
 
-def agents(rounds):
+def behaving(kind, **keys):
+    return {"behaviour": {"kind": kind} | keys}
+
+
+def agents(problem, rounds):
     return {
-        "optimal": {},
-        "perturbed 0.1": {"behaviour": {"kind": "perturbed", "level": 0.1}},
-        "random 0.02": {"behaviour": {"kind": "random", "probability": 0.02}},
-        "runner_up 0.3": {"behaviour": {"kind": "runner_up", "probability": 0.3}},
-        "corrupted 200": {"behaviour": {"kind": "corrupted", "rounds": 200}},
-        "perturbed 0.5": {"behaviour": {"kind": "perturbed", "level": 0.5}},
-        "random 0.2": {"behaviour": {"kind": "random", "probability": 0.2}},
+        "perturbed 0.1": behaving("perturbed", level=0.1),
+        "random 0.02": behaving("random", probability=0.02),
+        "runner_up 0.3": behaving("runner_up", probability=0.3),
+        "satisficing 0.1": behaving("satisficing", tolerance=0.1),
+        "corrupted 200": behaving("corrupted", rounds=200),
+        "perturbed 0.5": behaving("perturbed", level=0.5),
+        "random 0.2": behaving("random", probability=0.2),
+        f"logit {LOGIT_LEVELS[problem]}": behaving("logit", level=LOGIT_LEVELS[problem]),
         "redrawn halfway": {"drift": {"at": rounds / 2}},
         "random walk": {"drift": {"step": 0.003}},
     }
+
+
+def correlated_knapsack():
+    """Pisinger's strongly correlated instances: a product costs its value plus 100."""
+    values = np.random.default_rng(SEED).integers(1, 1001, 100)
+    products = [
+        {"name": f"p{index}", "price": int(value) + 100, "value": float(value / np.linalg.norm(values))}
+        for index, value in enumerate(values)
+    ]
+    budget = {"uniform": [1, int(values.sum()) + 10_000]}
+    return {"kind": "shop", "products": products, "price_noise": 10, "coin": 1, "budget": budget}
+
+
+def rows_with_weights():
+    for problem, (world, rounds) in PROBLEMS.items():
+        yield problem, "optimal", world, rounds, {}
+        for label, agent in agents(problem, rounds).items() if problem in LOGIT_LEVELS else ():
+            yield problem, label, world, rounds, agent
+    routes = {"kind": "network", "generator": {"size": 8}, "features": ["length", "time", "toll"]}
+    yield "routes with features", "logit 0.3", routes, 3000, behaving("logit", level=0.3)
+    yield "correlated knapsack", "optimal", correlated_knapsack(), 500, {}
+    adlittle = {
+        "kind": "program",
+        "file": DATA / "models" / "adlittle.mps",
+        "vary": {"rhs": 0.05},
+        "cap": 1e4,
+    }
+    yield "adlittle", "optimal", adlittle, 200, {}
+
+
+def run(options, world, rounds, groups, learners):
+    """Each learner's shortfall in each replication, and the results."""
+    scenario = {"world": world, "rounds": rounds, "agents": groups, "learners": learners, "seed": SEED}
+    results = sim.run(
+        scenario | {"replications": options.seeds, "monitor": {"cone": "none"}}, jobs=options.jobs
+    )
+    assert (results.summary.status == "done").all(), results.summary.error.dropna().iloc[0]
+    return results.summary.pivot_table(index="replication", columns="learner", values="shortfall"), results
 
 
 def with_interval(values):
@@ -44,56 +91,109 @@ def with_interval(values):
         return ""
     reach = stats.t.ppf(0.975, len(values) - 1) * values.sem()
     digits = 2 if values.mean() < 10 else 1 if values.mean() < 100 else 0
-    return f"{values.mean():.{digits}f} ± {reach:.{digits}f}"
+    return f"{values.mean():,.{digits}f} ± {reach:,.{digits}f}"
 
 
-def score(problem, label, agent, options):
-    world, rounds = PROBLEMS[problem]
-    learners = [*PUBLISHED, *OURS]
-    if problem in WITH_A_PRIOR:
-        learners.append({"kind": "bayes", "prior": False, "name": "no prior"})
-    # It assumes an optimal agent: under any other it restarts in most rounds, at milliseconds each.
-    if label == "optimal" and problem != "Anaheim":
-        learners.append("centroid")
-    scenario = {"world": world, "rounds": rounds, "agents": [agent], "learners": learners, "seed": SEED}
-    results = sim.run(
-        scenario | {"replications": options.seeds, "monitor": {"cone": "none"}}, jobs=options.jobs
+def coverage(results, learner="bayes"):
+    estimates = results.estimates[results.estimates.learner == learner]
+    return f"{estimates.truth.between(estimates.lower, estimates.upper).mean():.0%}"
+
+
+def weights(options):
+    print_header(
+        *("Problem", "Agent", "Δ_T", "Best published", "`centroid`", "Averaged `corectron`"),
+        *("`bayes`, no prior", "`bayes`", "Gain", "Coverage"),
     )
-    assert (results.summary.status == "done").all(), results.summary.error.dropna().iloc[0]
+    for problem, label, world, rounds, agent in rows_with_weights():
+        if options.only not in f"{problem} {label}":
+            continue
+        published = [*PUBLISHED, *[ON_THE_SIMPLEX] * (problem == "correlated knapsack")]
+        learners = [*published, AVERAGED, "bayes"]
+        if label == "optimal" and problem in WITH_A_PRIOR:
+            learners.append({"kind": "bayes", "prior": False, "name": "no prior"})
+        # It assumes an optimal agent: under any other it restarts in most rounds, at milliseconds each.
+        if label == "optimal" and problem in PROBLEMS.keys() - {"Anaheim"}:
+            learners.append("centroid")
+        shortfall, results = run(options, world, rounds, [agent], learners)
+        best = shortfall[[each["name"] for each in published]].mean().idxmin()
+        best = "rvm" if problem == "adversary" else best
+        print_row(
+            *(problem, label, f"{results.summary.suboptimality.mean():.0f}"),
+            f"{with_interval(shortfall[best])} ({best})",
+            *(with_interval(shortfall.get(name)) for name in ("centroid", "averaged", "no prior")),
+            f"**{with_interval(shortfall['bayes'])}**",
+            f"{shortfall[best].mean() / shortfall['bayes'].mean():.1f}×",
+            coverage(results),
+        )
 
-    shortfall = results.summary.pivot(index="replication", columns="learner", values="shortfall")
-    best, bayes = shortfall[[each["name"] for each in PUBLISHED]].mean().idxmin(), shortfall["bayes"]
-    best = "rvm" if problem == "adversary" else best
-    estimates = results.estimates.query("learner == 'bayes'")
-    print_row(
-        problem,
-        label,
-        f"{results.summary.suboptimality.mean():.0f}",
-        f"{with_interval(shortfall[best])} ({best})",
-        *(with_interval(shortfall.get(name)) for name in ("centroid", "averaged", "no prior")),
-        f"**{with_interval(bayes)}**",
-        f"{shortfall[best].mean() / bayes.mean():.1f}×",
-        f"{bayes.max() / bayes.median():.1f}",
-        f"{estimates.truth.between(estimates.lower, estimates.upper).mean():.0%}",
-    )
+
+def on_options(options):
+    for title, problems in (("Tuned on", TUNED), ("Not tuned on", UNTUNED)):
+        print_header(
+            title, "Δ_T", "Averaged `corectron`", "Logit filter", "`bayes`", "Over the filter", "Coverage"
+        )
+        for problem, (world, agent) in problems.items():
+            if options.only in problem:
+                shortfall, results = run(options, world, 10_000, [agent], [AVERAGED, LogitFilter, "bayes"])
+                print_row(
+                    *(problem, f"{results.summary.suboptimality.mean():,.0f}"),
+                    *(with_interval(shortfall[name]) for name in ("averaged", "LogitFilter")),
+                    f"**{with_interval(shortfall['bayes'])}**",
+                    f"{shortfall['bayes'].mean() / shortfall['LogitFilter'].mean():.2f}×",
+                    coverage(results),
+                )
+
+
+def pooled(options):
+    print_header("Agents on a menu", "n", "Rounds", "Apart", "Pooled", "Ratio")
+    for label, dim, rounds, group in (
+        ("4 unrelated", 20, 500, {"count": 4}),
+        ("4 unrelated", 200, 500, {"count": 4}),
+        ("30 unrelated", 20, 15, {"count": 30}),
+        ("2 unrelated, redrawn halfway", 20, 2000, {"count": 2, "drift": {"at": 1000}}),
+        ("4 related, spread 0.2", 20, 500, {"count": 4, "spread": 0.2}),
+        ("4 related, spread 0.2", 200, 500, {"count": 4, "spread": 0.2}),
+        ("30 related, spread 0.2", 20, 15, {"count": 30, "spread": 0.2}),
+    ):
+        if options.only in label:
+            learners = ["bayes", {"kind": "bayes", "pooled": True, "name": "pooled"}]
+            shortfall, _ = run(options, {"kind": "menu", "dim": dim}, rounds, [group], learners)
+            apart, together = shortfall["bayes"], shortfall["pooled"]
+            ratio = f"{together.mean() / apart.mean():.2f}×"
+            print_row(label, dim, f"{rounds:,}", with_interval(apart), with_interval(together), ratio)
+
+
+def sizes(options):
+    """Just below and just above each size at which the learner does something else."""
+    print_header("Threshold", "Below", "Above", "Ratio")
+    noisy = behaving("perturbed", level=0.3)
+    for label, worlds, rounds in (
+        ("menus of 33 and 34 options", [{"kind": "menu", "options": size} for size in (33, 34)], 2000),
+        (
+            "grids of 960 and 1,088 links",
+            [{"kind": "network", "generator": {"size": size}} for size in (16, 17)],
+            500,
+        ),
+    ):
+        if options.only in label:
+            below, above = (run(options, world, rounds, [noisy], ["bayes"])[0]["bayes"] for world in worlds)
+            print_row(
+                label, with_interval(below), with_interval(above), f"{above.mean() / below.mean():.2f}×"
+            )
+
+
+TABLES = {"weights": weights, "options": on_options, "pooled": pooled, "sizes": sizes}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("problems", nargs="*", default=list(PROBLEMS))
-    parser.add_argument("--agents", default="")
+    parser.add_argument("tables", nargs="*", default=list(TABLES))
+    parser.add_argument("--only", default="")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--seeds", type=int, default=10)
     options = parser.parse_args()
-    print_header(
-        *("Problem", "Agent", "Δ_T", "Best published", "`centroid`", "Averaged `corectron`"),
-        *("`bayes`, no prior", "`bayes`", "Gain", "Worst seed / median", "Coverage"),
-    )
-    for problem in options.problems:
-        for label, agent in agents(PROBLEMS[problem][1]).items():
-            is_asked = not options.agents or label in options.agents.split(",")
-            if is_asked and (problem in STRESSED or label == "optimal"):
-                score(problem, label, agent, options)
+    for table in options.tables:
+        TABLES[table](options)
 
 
 if __name__ == "__main__":

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sim.core.arrays import Matrix, Vector
+from sim.core.arrays import Indices, Matrix, Vector
 from sim.core.state import stored
 from sim.learners.bayes.constants import FLATTERY, GROWTH, HINDSIGHT, LENGTHS, MEMORY, PASSES
 from sim.learners.bayes.drift import Trend
 from sim.learners.bayes.filter import keep_positive, propagate
 from sim.learners.bayes.gaussian import Gaussian
-from sim.learners.bayes.history import DOUBT, MOVED, NUMBERS, WEIGHT, History
+from sim.learners.bayes.history import DOUBT, LOG_CHANCE, MOVED, NUMBERS, WEIGHT, History
 from sim.learners.bayes.likelihood import Errors
 from sim.learners.bayes.noise import OUTLIER, NoiseModel
 from sim.learners.bayes.premises import Premises
@@ -79,10 +79,7 @@ class Belief:
         self._propagate(start, start)
         notes = self.history.notes[known : self.history.rows].copy()
         if len(notes):
-            self.noise.learn(notes, self.history.entries[known : known + len(notes), WEIGHT].copy())
-            totals = notes.sum(axis=0)
-            self.doubt += (totals[DOUBT] / len(notes) - self.doubt) * min(1, (len(notes) + 1) / 10)
-            self.moves += self.age * totals[MOVED:DOUBT]  # Later steps are smaller, and tell of now.
+            self._take_notes(notes, self.history.entries[known : known + len(notes), WEIGHT].copy())
         self.trend.tally(self.history, known, rounds)
         if not self.has_hindsight:  # Process noise would spoil the sites.
             self._drift(rounds, before)
@@ -94,8 +91,17 @@ class Belief:
             keep_positive(self.gaussian, MOST_REPAIRS)
         return notes
 
+    def _take_notes(self, notes: Matrix, weights: Indices) -> None:
+        # An outlier's rivals lie anywhere, and say nothing of how sure the belief is where it matters.
+        genuine = 1 - self.noise.shares[OUTLIER] * np.exp(notes[:, OUTLIER] - notes[:, LOG_CHANCE])
+        self.doubt += genuine @ (notes[:, DOUBT] - self.doubt) / (genuine.sum() + 4)
+        self.moves += self.age * notes[:, MOVED:DOUBT].sum(
+            axis=0
+        )  # Later steps are smaller, and tell of now.
+        self.noise.learn(notes, weights)
+
     def _propagate(self, first: int, new: int) -> None:
-        premises, flattery = self.premises, FLATTERY * min(float(self.doubt), 1.0)
+        premises, flattery = self.premises, FLATTERY * float(min(self.doubt, 1) * self.noise.shares[OUTLIER])
         errors = Errors(
             self.noise.shares, self.sizes, premises.unit, premises.centre, flattery, self.shape.scores
         )
@@ -119,7 +125,8 @@ class Belief:
         if self.has_hindsight:
             self._look_back()
             self.has_hindsight = bool(
-                self.next_review <= HINDSIGHT and self.history.used[NUMBERS] <= MOST_NUMBERS
+                self.next_review <= HINDSIGHT[self.noise.is_exact]
+                and self.history.used[NUMBERS] <= MOST_NUMBERS
             )
             if not (self.has_hindsight or len(self.gaussian.own)):
                 self.history = History.empty()

@@ -20,18 +20,18 @@ REACH = 4.5  # A cut that holds by this many standard deviations teaches nothing
 REACH_IF_EXACT = 3.0  # Without noise a repeated cut is no news, so it should stop pushing sooner.
 AUDIT = 16  # One round in this many is weighed however easy it was.
 PROBES = 3  # Put to the oracle at a time, beside the wide one.
-PERSISTENCE = 20.0  # A round opens with this many probes, times the share of them that lately met a rival.
+PERSISTENCE = 10.0  # A round opens with this many probes, times the share of them that lately met a rival.
 WIDENING = 1.5  # Probes reach a little past the belief, to meet the cuts at its edge.
 WIDE_LEVEL = 0.5  # The least level of the wide probe.
 POOL = 64  # The draws that probes are made from.
 SHORT_LIST = 20  # Sets in which no search has met more rivals than this may be lists of options.
 SIMULATED = 4  # The simulated agents whose choices join the rivals there.
-FLATTERY = 10.0  # In nats at full doubt: how much a search that was cut short favours an outlier.
+FLATTERY = 25.0  # In nats, at full doubt and share of outliers: how much a search cut short favours them.
 
-# The filter.
-PACE = 32  # The belief is updated whenever its rounds have grown by one part in this many,
+# The filter. Each pair is for an agent that errs, and for one that seems exact.
+PACE = (32, 10)  # The belief is updated whenever its rounds have grown by one part in this many,
 SURPRISE = 2.5  # and at once after a mistake of this many standard deviations of the noise.
-HINDSIGHT = 1000  # The first rounds, which are kept and judged again.
+HINDSIGHT = (1000, 100)  # The first rounds, which are kept and judged again.
 GROWTH = 1.5  # They are reviewed whenever their number has grown by this factor,
 PASSES = 4  # in at most so many passes.
 LENGTHS = (0.7, 1.6)  # The mean's length stays in this range, so that `LEVELS` keep their meaning.
@@ -54,6 +54,6 @@ VARIETY = 0.5  # The variance among people at first, relative to the objective.
 PSEUDO_PEOPLE = 3.0  # The weight of each such first guess.
 
 # The intervals.
-CAUTION = (1.2, 1.5)  # Factors on the variance, where sets list their facets and where they do not.
-MISFIT = 0.1  # Where they do not, a weight may also be off by this share of it, times the noise level.
-ONE_SIDED = 0.3  # The share of its prior variance that a weight keeps while it is bounded on one side only.
+CAUTION = 1.3  # A factor on the variance where probes find the rivals, since they miss some.
+MISFIT = 0.1  # There, a weight may also be off by this share of it, times the noise level.
+ONE_SIDED = 0.25  # The share of its prior variance that a weight keeps while it is bounded on one side only.

@@ -25,7 +25,7 @@ class Doubt(NamedTuple):
     def of(cls, belief: Belief, was_probed: bool, more: Vector) -> "Doubt":
         # As in a sandwich estimator: steps that were larger than expected show that the model is too sure.
         moved, expected = belief.moves
-        factor = CAUTION[was_probed] * (max(moved / expected, 1.0) if expected > 0 else 1.0)
+        factor = CAUTION**was_probed * (max(moved / expected, 1.0) if expected > 0 else 1.0)
         misfit = was_probed * (MISFIT * belief.noise.level * belief.gaussian.mean) ** 2
         # A coordinate that is bounded on one side only has a longer tail than a Gaussian can hold.
         tails = ONE_SIDED * (belief.trend.one_sidedness * belief.length * belief.premises.prior.spread) ** 2

@@ -11,7 +11,6 @@ from sim.learners.bayes.constants import HINDSIGHT, LARGEST_BLOCK, POOL
 from sim.learners.bayes.intervals import Doubt
 from sim.learners.bayes.population import People
 from sim.learners.bayes.premises import Premises
-from sim.learners.bayes.screening import Found
 from sim.learners.bayes.tracker import Tracker
 from sim.sets.base import ActionSet, ActionSets
 
@@ -34,7 +33,7 @@ class Bayes(Learner):
     def memory(cls, setting: Setting, params: Any) -> int:
         dim, patterns = setting.dim, len(setting.prior.patterns) if setting.prior else 0
         block = min(dim, LARGEST_BLOCK) + patterns
-        rounds = setting.horizon or HINDSIGHT
+        rounds = setting.horizon or max(HINDSIGHT)
         history = min(8 * rounds * (min(dim, 200) + 30), 2 * MOST_NUMBERS)
         return 8 * (3 * block**2 + (5 * POOL + patterns) * dim + history)
 
@@ -57,9 +56,8 @@ class Bayes(Learner):
         self.estimate = self.tracker.belief.estimate
 
     def learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
-        is_surprise = bool(gradient.any()) and self.tracker.is_surprised(gradient)
-        chosen = action[None]
-        self._take(offer.sets, offer.sets.rounds[offer.index, None], chosen, chosen + gradient, is_surprise)
+        rounds, chosen = offer.sets.rounds[offer.index : offer.index + 1], action[None]
+        self._take(offer.sets, rounds, chosen, chosen + gradient, self.tracker.is_surprised(gradient))
 
     def follow(self, sets: ActionSets, chosen: Matrix, start: int, stop: int, mistakes: Mistakes) -> None:
         """The estimate is fixed during a batch, so its rounds are first scored and then taken together."""
@@ -96,12 +94,7 @@ class Bayes(Learner):
     ) -> None:
         """Learn from some rounds of one person, which end no later than the batch."""
         tracker, everyone = self.tracker, self.everyone
-        if listed := sets.facets(rounds, chosen):
-            found = Found(*listed, True, sets.option_counts[rounds])
-        else:
-            found = tracker.scout.search(
-                tracker.belief, self.rng, sets, rounds, chosen, recommended, tracker.rounds
-            )
+        found = tracker.rivals(self.rng, sets, rounds, chosen, recommended)
         tracker.gather(found, len(rounds))
         if self.person is not None:
             self.population.trackers[self.person] = tracker

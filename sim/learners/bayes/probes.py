@@ -22,6 +22,7 @@ class Search(NamedTuple):
     errors: Matrix
     levels: Vector
     is_noisy: bool  # Then the wide probe goes with all others, and not only into audits.
+    is_contested: bool  # Then all are audits, since rivals near the belief alone would flatter a challenger.
     number: int  # That of the first round.
     chosen: Matrix
     cuts: np.ndarray  # For each round: those found so far,
@@ -37,7 +38,7 @@ def open_search(search: Search, rate: float, recommended: Matrix) -> tuple[Matri
     each, (count, dim) = len(search.levels), search.chosen.shape
     probes, rows, used = np.empty((count * each, dim)), np.empty(count * each, np.int64), 0
     for owner in range(count):
-        is_audited = is_audit(search.number + owner)
+        is_audited = search.is_contested or is_audit(search.number + owner)
         wanted, is_wide = max(int(rate + evenly(search.number + owner)), int(is_audited)), is_audited
         if differs(search.chosen[owner], recommended[owner]):
             _note(search, owner, search.chosen[owner], recommended[owner])
@@ -51,15 +52,20 @@ def open_search(search: Search, rate: float, recommended: Matrix) -> tuple[Matri
 
 @kernel
 def steer(search: Search, probes: Matrix, rows: Indices, cuts: Matrix) -> Indices:
-    """Fresh probes for each round in which one other than the wide one has met a new rival."""
+    """Fresh probes for each round that has just shown a new rival.
+
+    The wide probe would go on for long, so it counts only in the audits of an agent that errs.
+    """
     each, nothing = len(search.levels), np.zeros(cuts.shape[1])
     again, used = np.empty(len(probes), np.int64), 0
     for position, row in enumerate(rows):
         owner, is_wide = row // each, row % each == each - 1
+        is_audited = search.is_contested or is_audit(search.number + owner)
+        is_followed = not is_wide or (is_audited and search.is_noisy)
         is_new = _note(search, owner, cuts[position], nothing)
-        if is_new and not is_wide and (not used or again[used - 1] // each != owner):
+        if is_new and is_followed and (not used or again[used - 1] // each != owner):
             search.tally[1] += search.counts[owner] == 1
-            for place in range(each - 1 + (search.is_noisy or is_audit(search.number + owner))):
+            for place in range(each - 1 + (search.is_noisy or is_audited)):
                 again[used], used = owner * each + place, used + 1
     return _aimed(search, probes, again[:used])
 

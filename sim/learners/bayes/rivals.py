@@ -54,6 +54,7 @@ class Scout:
     def search(
         self,
         belief: Belief,
+        is_contested: bool,
         rng: np.random.Generator,
         sets: ActionSets,
         rounds: Indices,
@@ -66,9 +67,10 @@ class Scout:
             self._plan(belief, rng)
         shares, room, each = belief.noise.shares, (len(rounds), MOST_CUTS, sets.dim), len(self.levels)
         counts, turns = np.zeros((2, len(rounds)), np.int64)
+        is_noisy = is_contested or not belief.noise.is_exact
         search = Search(
             belief.gaussian, belief.sizes, belief.premises.positive,
-            self.deviations, self.errors, self.levels, not belief.noise.is_exact,
+            self.deviations, self.errors, self.levels, is_noisy, is_contested,
             number, chosen, np.empty(room), np.empty(room), counts, turns, self.tally,
         )  # fmt: skip
         probes, first = open_search(search, self.rate, recommended)

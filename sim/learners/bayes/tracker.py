@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from math import inf, sqrt
 
-from sim.core.arrays import Vector
+import numpy as np
+
+from sim.core.arrays import Indices, Matrix, Vector
 from sim.core.state import stored
 from sim.learners.bayes.belief import MOST_NUMBERS, Belief, Restate
 from sim.learners.bayes.constants import FEWEST_CUTS, MEMORY, MOST_CUTS, PACE, SOME_CUTS, SURPRISE
@@ -12,6 +14,7 @@ from sim.learners.bayes.jumps import Challenge
 from sim.learners.bayes.premises import Premises
 from sim.learners.bayes.rivals import Scout
 from sim.learners.bayes.screening import Found, Sieve, margin_of, screen
+from sim.sets.base import ActionSets
 
 OPEN = Sieve(inf, 0.0, 0.0, MOST_CUTS)
 
@@ -35,7 +38,18 @@ class Tracker:
     def is_surprised(self, gradient: Vector) -> bool:
         """Whether a mistake is too large to be the agent's usual error."""
         loss, square = margin_of(gradient, self.belief.gaussian.mean, self.belief.sizes)
-        return loss >= SURPRISE * sqrt(self.sieve.on_weights * square + self.sieve.on_options)
+        return square > 0 and loss >= SURPRISE * sqrt(self.sieve.on_weights * square + self.sieve.on_options)
+
+    def rivals(
+        self, rng: np.random.Generator, sets: ActionSets, rounds: Indices, chosen: Matrix, recommended: Matrix
+    ) -> Found:
+        """The cuts of the next rounds."""
+        if listed := sets.facets(rounds, chosen):
+            return Found(*listed, True, sets.option_counts[rounds])
+        is_contested = self.challenge.challenger is not None
+        return self.scout.search(
+            self.belief, is_contested, rng, sets, rounds, chosen, recommended, self.rounds
+        )
 
     def gather(self, found: Found, witnesses: int) -> None:
         """Take the cuts of the next rounds, of which the first few are evidence of any change."""
@@ -61,13 +75,17 @@ class Tracker:
     def plan(self) -> None:
         """Open the next batch."""
         belief, challenger = self.belief, self.challenge.challenger
-        on_weights, on_options = belief.noise.largest_levels
+        is_exact = belief.noise.is_exact
+        on_weights, on_options = (0.0, 0.0) if is_exact else belief.noise.largest_levels
         self.sieve = Sieve(
             inf if challenger else float(belief.doubt),  # A challenger needs the easy rounds too.
             on_weights**2,
             (on_options * belief.premises.unit) ** 2,
-            FEWEST_CUTS if belief.noise.is_exact else SOME_CUTS,
+            FEWEST_CUTS if is_exact else SOME_CUTS,
         )
         memory = min(belief.memory, challenger.age) if challenger else belief.memory
         longest = min(MEMORY, MOST_NUMBERS // len(belief.sizes))
-        self.learned, self.due = self.rounds, self.rounds + min(1 + memory // PACE, longest)
+        self.learned, self.due = (
+            self.rounds,
+            self.rounds + min(1 + memory // PACE[is_exact and not belief.trend.rate], longest),
+        )
