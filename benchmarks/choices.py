@@ -30,7 +30,7 @@ class LogitFilter:
 
 
 class OtherErrors(sim.Behaviour):
-    """Student's errors on each option, which are heavy-tailed for few degrees of freedom and normal for many."""
+    """Student's errors on each option, heavy-tailed for few degrees of freedom and normal for many."""
 
     class Params(sim.Behaviour.Params):
         freedom: float = 3

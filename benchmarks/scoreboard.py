@@ -2,8 +2,8 @@
 
     python benchmarks/scoreboard.py [--jobs N] [--seeds N] [--only TEXT] [TABLE ...]
 
-The tables are weights, options, pooled and sizes; `--only` keeps the rows whose name holds that text. The whole
-board takes about an hour of processor time. Tuning used the scenario seed 1000.
+The tables are weights, options, pooled and sizes; `--only` keeps the rows whose name holds that text. The
+whole board takes about an hour of processor time. Tuning used the scenario seed 1000.
 """
 
 import argparse

@@ -114,6 +114,17 @@ def test_it_learns_the_value_of_time_under_errors_on_each_link():
     assert shortfall["bayes"] < shortfall["averaged"]
 
 
+def test_it_stays_sound_where_every_choice_is_a_tie():
+    """As on roads at their equilibrium. Then no length fits better than a shorter one."""
+    rng, learner = np.random.default_rng(8), sim.learner("bayes", dim=2, domain="box")
+    with np.errstate(all="raise", under="ignore"):
+        for size, side in zip(rng.lognormal(size=8000), rng.integers(2, size=8000), strict=True):
+            options = -np.array([[5 + 4 * size, 1], [5, 1 + size]])
+            learner.observe(sim.Menu(options), options[side])
+    time, toll = learner.predict()
+    assert time / toll == pytest.approx(0.25, rel=0.1)
+
+
 @pytest.mark.parametrize("world", ["menu", "shop", {"kind": "network", "features": ["time", "toll"]}])
 @pytest.mark.parametrize("behaviour", ["logit", "random"])
 def test_blocks_of_any_size_teach_it_the_same(world, behaviour):

@@ -164,4 +164,4 @@ def test_the_noise_filter_finds_the_share_of_outliers():
     noise = NoiseModel.of(MODEL_PRIOR)
     noise.learn(evidence, np.where(np.arange(400) % 2, 4, 1))
     assert noise.shares[OUTLIER] == pytest.approx(0.2, abs=0.02)
-    assert noise.level == 0
+    assert noise.level() == 0

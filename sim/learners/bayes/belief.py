@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import sqrt
 
 import numpy as np
 
@@ -39,6 +40,7 @@ class Belief:
     has_hindsight: bool = True  # Whether its history still holds all its rounds, with their sites.
     doubt: float = 1.0  # Its variance along recent cuts, relative to that of noise at level 1.
     moves: Vector = field(default_factory=lambda: np.zeros(2))  # Its squared steps, and what it expected.
+    stretch: float = 1.0  # The factor by which its length has been reset, and so the errors on the options.
     rehearsed: int = 0  # The row of the history that rehearsal has reached.
 
     @classmethod
@@ -58,7 +60,17 @@ class Belief:
     @property
     def length(self) -> float:
         """That of the mean, relative to the prior's draws."""
-        return float(np.sqrt(np.mean(self.gaussian.mean**2 / self.premises.sizes)))
+        return sqrt(self.gaussian.mean @ (self.gaussian.mean / self.premises.sizes) / len(self.sizes))
+
+    @property
+    def unit(self) -> float:
+        """The standard deviation of the error between two options at level 1."""
+        return self.premises.unit * self.stretch
+
+    @property
+    def level(self) -> float:
+        """That of the agent's errors, relative to the mean."""
+        return self.noise.level(self.stretch) / max(self.length, 0.1)
 
     @property
     def memory(self) -> int:
@@ -103,7 +115,7 @@ class Belief:
     def _propagate(self, first: int, new: int) -> None:
         premises, flattery = self.premises, FLATTERY * float(min(self.doubt, 1) * self.noise.shares[OUTLIER])
         errors = Errors(
-            self.noise.shares, self.sizes, premises.unit, premises.centre, flattery, self.shape.scores
+            self.noise.shares, self.sizes, self.unit, premises.centre, flattery, self.shape.scores
         )
         propagate(self.gaussian, self.history, first, new, errors, self.has_hindsight)
 
@@ -151,9 +163,12 @@ class Belief:
         self.sizes = self.premises.sizes * self.shape.step(squares, self.has_hindsight)
 
     def _keep_length(self) -> None:
-        length, spread = self.length, np.sqrt(np.mean(self.gaussian.variances() / self.premises.sizes))
+        """Choices fix only the ratio of the noise to the length, so both could slide off the `LEVELS`."""
+        length, spread = self.length, sqrt(np.mean(self.gaussian.variances() / self.premises.sizes))
         if spread < length and not LENGTHS[0] < length < LENGTHS[1]:
-            self.gaussian.rescale(float(np.clip(length, *LENGTHS)) / length)
+            factor = float(np.clip(length, *LENGTHS)) / length
+            self.gaussian.rescale(factor)
+            self.stretch, self.doubt = self.stretch * factor, self.doubt * factor**2
 
     def _forget(self) -> None:
         """Drop the rounds that neither hindsight nor rehearsal will need."""
@@ -164,6 +179,9 @@ class Belief:
             self.history, self.has_hindsight = History.empty().extended(history, history.rows // 2), False
 
     def _rehearse(self, rounds: int) -> None:
-        noise, floor = self.noise.level**2 * self.sizes, 0.0 if self.premises.positive else -np.inf
+        noise, floor = (
+            self.noise.level(self.stretch) ** 2 * self.sizes,
+            0.0 if self.premises.positive else -np.inf,
+        )
         outliers = self.noise.shares[OUTLIER]
         self.rehearsed = rehearse(self.gaussian, self.history, self.rehearsed, rounds, noise, outliers, floor)

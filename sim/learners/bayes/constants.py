@@ -34,7 +34,7 @@ SURPRISE = 2.5  # and at once after a mistake of this many standard deviations o
 HINDSIGHT = (1000, 100)  # The first rounds, which are kept and judged again.
 GROWTH = 1.5  # They are reviewed whenever their number has grown by this factor,
 PASSES = 4  # in at most so many passes.
-LENGTHS = (0.7, 1.6)  # The mean's length stays in this range, so that `LEVELS` keep their meaning.
+LENGTHS = (0.7, 1.6)  # The mean's length is kept in this range, so that `LEVELS` keep their meaning.
 
 # The covariance.
 LARGEST_BLOCK = 1000  # The coordinates whose covariances are all kept.

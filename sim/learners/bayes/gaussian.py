@@ -61,8 +61,9 @@ class Gaussian(NamedTuple):
 
     def rescale(self, factor: float) -> None:
         self.mean[:] *= factor
-        for part in (self.block, self.own, self.paired):
-            part *= factor**2
+        self.block[:] = (self.block + self.block.T) * (factor**2 / 2)  # No round would shrink an asymmetry.
+        self.own[:] *= factor**2
+        self.paired[:] *= factor**2
 
     def deviations(self, rng: np.random.Generator, count: int) -> Matrix:
         """Draws, less the mean."""

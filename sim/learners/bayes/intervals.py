@@ -26,7 +26,7 @@ class Doubt(NamedTuple):
         # As in a sandwich estimator: steps that were larger than expected show that the model is too sure.
         moved, expected = belief.moves
         factor = CAUTION**was_probed * (max(moved / expected, 1.0) if expected > 0 else 1.0)
-        misfit = was_probed * (MISFIT * belief.noise.level * belief.gaussian.mean) ** 2
+        misfit = was_probed * (MISFIT * min(belief.level, 1.0) * belief.gaussian.mean) ** 2
         # A coordinate that is bounded on one side only has a longer tail than a Gaussian can hold.
         tails = ONE_SIDED * (belief.trend.one_sidedness * belief.length * belief.premises.prior.spread) ** 2
         return cls(belief, min(factor, 10.0), more + misfit + tails)
@@ -55,7 +55,7 @@ class Doubt(NamedTuple):
         return Confidence(
             lower=np.clip(ends.min(axis=0), 0 if belief.premises.positive else -1, shown),
             upper=np.clip(ends.max(axis=0), shown, 1),
-            noise=belief.noise.level / max(belief.length, 0.1),
+            noise=belief.level,
             outliers=float(belief.noise.shares[OUTLIER]),
             draw=lambda count: scale * self.draw(np.random.default_rng(0), count),
         )

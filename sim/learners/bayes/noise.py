@@ -55,11 +55,14 @@ class NoiseModel:
         """Take rounds in order: the log likelihood of each kind, and how many rounds each row stands for."""
         _filter(MODELS, self.prior, evidence, weights, self.posterior, self.shares)
 
-    @property
-    def level(self) -> float:
-        """The root mean square of the level in the likeliest model, outliers and leeway aside."""
+    def level(self, on_options: float = 1.0) -> float:
+        """The root mean square of the level in the likeliest model, outliers and leeway aside.
+
+        `on_options` is a factor on the levels of the errors there.
+        """
         shares = MODELS[:OUTLIER, self.posterior.argmax()]
-        return round(float(np.sqrt(np.average(KIND_LEVELS**2, weights=shares * (shares > 0.005)))), 4)
+        levels = np.append(KIND_LEVELS[:ON_OPTIONS], on_options * LEVELS)
+        return round(float(np.sqrt(np.average(levels**2, weights=shares * (shares > 0.005)))), 4)
 
     @property
     def is_exact(self) -> bool:

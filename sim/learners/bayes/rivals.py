@@ -11,6 +11,7 @@ from sim.geometry.rivals import separate
 from sim.learners.bayes.belief import Belief
 from sim.learners.bayes.constants import (
     LARGEST_BLOCK,
+    LEVELS,
     MEMORY,
     MOST_CUTS,
     PERSISTENCE,
@@ -109,7 +110,10 @@ class Scout:
         self.may_be_lists = self.most_rivals <= SHORT_LIST
         if self.mistakes.max() >= 10 * SIMULATED:  # The simulated agents should err as often as the real one.
             ratio = (self.mistakes[0] + SIMULATED) / (self.mistakes[1] + SIMULATED)
-            self.agent_level, self.mistakes = min(self.agent_level * ratio**0.5, 1.0), np.zeros(2)
+            self.agent_level, self.mistakes = (
+                float(np.clip(self.agent_level * ratio**0.5, LEVELS[0], LEVELS[-1])),
+                np.zeros(2),
+            )
         if not len(self.errors):
             self.errors = rng.standard_normal((POOL + 3, dim))
         if not self.drawn_at <= belief.age < self.expiry:

@@ -80,7 +80,7 @@ class Tracker:
         self.sieve = Sieve(
             inf if challenger else float(belief.doubt),  # A challenger needs the easy rounds too.
             on_weights**2,
-            (on_options * belief.premises.unit) ** 2,
+            (on_options * belief.unit) ** 2,
             FEWEST_CUTS if is_exact else SOME_CUTS,
         )
         memory = min(belief.memory, challenger.age) if challenger else belief.memory
