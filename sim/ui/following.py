@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,9 +18,9 @@ from sim.core.wording import number
 from sim.data.logs.keys import LogKeys
 from sim.data.readers.growing import GrowingFile
 from sim.fitting.keys import checked
+from sim.study.following.findings import Findings, change_found
 from sim.study.following.follower import Follower
 from sim.study.following.glimpses import glimpse_of
-from sim.study.following.standing import Standing, change_found
 from sim.study.following.state import RECENT, Tallies
 from sim.study.outline import Outline
 from sim.study.perform import on_compiling
@@ -59,14 +58,14 @@ def follow_log(given: dict[str, Any]) -> None:
     try:
         follower = Follower(source.name, log, given["seed"], folder)
         _resume(follower, source)
-        standing = _watch(follower, source, given["live"])
+        findings = _watch(follower, source, given["live"])
     finally:
         lock.release()
     if given["as_json"]:
-        print(json.dumps(_as_json(standing), indent=1))
+        print(json.dumps(_as_json(findings), indent=1))
     else:
-        show_topics(standing.topics(log.relative_to))
-    if standing.weights is not None:
+        show_topics(findings.topics(log.relative_to))
+    if findings.weights is not None:
         say(f"The state is in {folder}. To carry on, run again with --out {folder}")
 
 
@@ -90,8 +89,9 @@ def _resume(follower: Follower, source: GrowingFile) -> None:
         )
 
 
-def _watch(follower: Follower, source: GrowingFile, live: bool) -> Standing:
-    audience = audience_for(live and _free_the_keys(source))
+def _watch(follower: Follower, source: GrowingFile, live: bool) -> Findings:
+    is_typed = str(source.path) == "-" and os.isatty(0)  # Then the keys are the rows.
+    audience = audience_for(live and not is_typed)
     lines = PlainLines(follower.state.tallies)
     is_plain = not audience.viewing.detailed
 
@@ -102,26 +102,14 @@ def _watch(follower: Follower, source: GrowingFile, live: bool) -> Standing:
 
     with _stopping() as stop, audience, on_compiling(audience.compiling):
         audience.begin(Outline(source.name, ["bayes"], notes=[HOW_TO_STOP]), {})
-        for standing in follower.follow(source, goes_on):
+        for findings in follower.follow(source, goes_on):
             if is_plain:
-                lines.show(standing)
+                lines.show(findings)
                 continue
-            audience.glimpse(Run(0, 0), glimpse_of(standing))
-            if standing.weights is None:
-                audience.note(" ".join(standing.notes) or "Waiting for rows.")
-    return standing
-
-
-def _free_the_keys(source: GrowingFile) -> bool:
-    """Put the terminal on standard input, where keys are read. Returns whether they can be."""
-    if not sys.stderr.isatty() or os.isatty(0):
-        return str(source.path) != "-"  # Or else the rows are being typed.
-    try:
-        with Path("/dev/tty").open("rb") as terminal:
-            os.dup2(terminal.fileno(), 0)
-    except OSError:
-        return False
-    return True
+            audience.glimpse(Run(0, 0), glimpse_of(findings))
+            if findings.weights is None:
+                audience.note(" ".join(findings.notes) or "Waiting for rows.")
+    return findings
 
 
 @contextmanager
@@ -149,33 +137,33 @@ class PlainLines:
     """Says each fault and change once, and how things stand every few seconds."""
 
     def __init__(self, before: Tallies) -> None:
-        self._said = deque(_news(Standing(before, None, [])), maxlen=10 * RECENT)
+        self._said = deque(_news(Findings(before, None, [])), maxlen=10 * RECENT)
         self._status, self._due = "", 0.0
 
-    def show(self, standing: Standing) -> None:
-        for text in _news(standing):
+    def show(self, findings: Findings) -> None:
+        for text in _news(findings):
             if text in self._said:
                 self._said.remove(text)
             else:
                 say(text)
             self._said.append(text)
-        is_due = standing.is_current or monotonic() >= self._due
-        if standing.weights is not None and standing.status != self._status and is_due:
-            self._status, self._due = standing.status, monotonic() + LINE_SECONDS
-            weights = standing.weights["weight"][:WEIGHTS_IN_A_LINE].items()
-            say(f"{standing.status}  |  {', '.join(f'{name} {number(each)}' for name, each in weights)}")
+        is_due = findings.is_current or monotonic() >= self._due
+        if findings.weights is not None and findings.status != self._status and is_due:
+            self._status, self._due = findings.status, monotonic() + LINE_SECONDS
+            weights = findings.weights["weight"][:WEIGHTS_IN_A_LINE].items()
+            say(f"{findings.status}  |  {', '.join(f'{name} {number(each)}' for name, each in weights)}")
 
 
-def _news(standing: Standing) -> list[str]:
-    tallies = standing.tallies
-    notes = standing.notes if standing.weights is None else []
-    faults = [f"Skipped: {fault}" for _, fault in tallies.faults]
+def _news(findings: Findings) -> list[str]:
+    tallies = findings.tallies
+    notes = findings.notes if findings.weights is None else []
+    faults = [f"Skipped {fault}" for _, fault in tallies.faults]
     return [*notes, *faults, *(change_found(*each) for each in tallies.changes)]
 
 
-def _as_json(standing: Standing) -> dict[str, Any]:
-    tallies = standing.tallies
-    table = pd.DataFrame() if standing.weights is None else standing.weights.reset_index()
+def _as_json(findings: Findings) -> dict[str, Any]:
+    tallies = findings.tallies
+    table = pd.DataFrame() if findings.weights is None else findings.weights.reset_index()
     return tallies.model_dump(include={"choices", "skipped", "changed"}) | {
         "hit_rate": tallies.hit_rate,
         "weights": table.astype(object).where(table.notna(), None).to_dict("records"),

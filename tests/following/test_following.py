@@ -80,7 +80,7 @@ def start(tmp_path):
 
 def whole(follower, text):
     follower.take(text)
-    return follower.standing(ended=True)
+    return follower.findings(ended=True)
 
 
 def assert_same(one, other):
@@ -102,25 +102,25 @@ def test_neither_arrivals_nor_looks_nor_resumes_change_anything(start, short_blo
     cuts = [0, 7, *sorted(np.random.default_rng(1).integers(8, len(text), 5)), len(text)]
     for number, (begin, end) in enumerate(pairwise(cuts)):
         follower.take(text[begin:end])
-        if follower.standing().weights is not None and number % 2:
+        if follower.findings().weights is not None and number % 2:
             follower = start(keys=keys)
-    assert_same(standing := follower.standing(ended=True), whole(start("once", keys), text))
-    assert standing.tallies.skipped == 2
+    assert_same(findings := follower.findings(ended=True), whole(start("once", keys), text))
+    assert findings.tallies.skipped == 2
 
 
 def test_a_short_log_gives_what_the_log_world_does(start):
     table = trips(300)
     scenario = {"world": {"kind": "log", "table": table, **LONG}, "learners": ["bayes"]}
     replayed = sim.run(scenario | {"monitor": {"cone": "none"}})
-    standing = whole(start(), text_of(table))
-    assert standing.weights["weight"].tolist() == pytest.approx(replayed.estimates["estimate"], abs=0.002)
-    assert standing.tallies.hit_rate == pytest.approx(replayed.summary["hit_rate"].iloc[0], abs=0.01)
+    findings = whole(start(), text_of(table))
+    assert findings.weights["weight"].tolist() == pytest.approx(replayed.estimates["estimate"], abs=0.002)
+    assert findings.tallies.hit_rate == pytest.approx(replayed.summary["hit_rate"].iloc[0], abs=0.01)
 
 
 def test_it_finds_the_value_of_time_and_flags_only_a_real_change(start):
     follower = start(relative_to="fare")
     follower.take(text_of(trips(2500)))
-    before = follower.standing()
+    before = follower.findings()
     ratio = before.weights.loc["minutes"]
     assert 0.17 < ratio["ratio_lower"] < 0.2 < ratio["ratio_upper"] < 0.23
     assert before.tallies.changed == 0
@@ -164,16 +164,16 @@ def test_the_opening_settles_the_levels_and_which_columns_are_numbers(start, sho
 def test_where_may_pass_over_whole_blocks(start, short_blocks):
     follower = start(where="100 <= trip < 150 or trip >= 290")
     follower.take(text_of(trips(300)))
-    assert_same(standing := follower.standing(), start(where="100 <= trip < 150 or trip >= 290").standing())
-    assert (standing.tallies.choices, standing.tallies.skipped) == (60, 0)
+    assert_same(findings := follower.findings(), start(where="100 <= trip < 150 or trip >= 290").findings())
+    assert (findings.tallies.choices, findings.tallies.skipped) == (60, 0)
 
 
 def test_a_half_written_line_waits(start):
     text, follower = text_of(wide(trips(20))), start(keys=WIDE)
     follower.take(text[:-3])
-    standing = follower.standing()
-    assert (standing.tallies.choices, standing.tallies.skipped) == (19, 0)
-    assert "Line 21 has no end yet" in standing.notes[-1]
+    findings = follower.findings()
+    assert (findings.tallies.choices, findings.tallies.skipped) == (19, 0)
+    assert "Line 21 has no end yet" in findings.notes[-1]
     assert whole(follower, text[-3:]).tallies.choices == 20
 
 
@@ -220,9 +220,9 @@ def test_format_1_still_resumes(start, short_blocks, tmp_path):
     follower = start()
     assert GrowingFile(SAVED / "trips.csv").skip(follower.state.size, follower.state.checksum)
     assert follower.learner.rounds == 66
-    standing = whole(follower, text[follower.state.size :])
-    assert (standing.tallies.choices, standing.tallies.skipped) == (150, 0)
-    assert standing.weights.equals(whole(start("once"), text).weights)
+    findings = whole(follower, text[follower.state.size :])
+    assert (findings.tallies.choices, findings.tallies.skipped) == (150, 0)
+    assert findings.weights.equals(whole(start("once"), text).weights)
 
 
 def test_a_state_that_does_not_fit_is_refused(start, tmp_path):
@@ -276,19 +276,19 @@ def test_a_killed_command_resumes_to_the_same_answer(start, tmp_path):
 
 
 def test_the_dashboard_shows_the_weights_and_the_news(start):
-    standing = whole(start(), text_of(trips(50)) + b"1,2\n")
+    findings = whole(start(), text_of(trips(50)) + b"1,2\n")
     screen = Console(file=StringIO(), force_terminal=True, width=100, height=30)
     with Dashboard(None, screen) as dashboard:
         dashboard.begin(Outline("log", ["bayes"]), {})
-        dashboard.glimpse(Run(0, 0), glimpse_of(standing))
+        dashboard.glimpse(Run(0, 0), glimpse_of(findings))
     assert all(text in screen.file.getvalue() for text in ("minutes", "hit rate", "1 skipped; line 152"))
 
 
 def test_a_real_log_beside_the_logit(start, data):
     path = data / "choice" / "electricity_long.csv"
     keys = {"situation": "chid", "chosen": "choice", "features": "pf,cl,loc,wk,tod,seas"}
-    standing = whole(start(keys=keys), path.read_bytes())
+    findings = whole(start(keys=keys), path.read_bytes())
     logit = sim.fit(path, errors="logit", **keys)
-    assert (standing.tallies.choices, standing.tallies.skipped) == (4308, 0)
-    assert standing.weights["weight"] @ logit.weights["weight"] > 0.95
-    assert standing.tallies.hit_rate > logit.score()["hit_rate"] - 0.03
+    assert (findings.tallies.choices, findings.tallies.skipped) == (4308, 0)
+    assert findings.weights["weight"] @ logit.weights["weight"] > 0.95
+    assert findings.tallies.hit_rate > logit.score()["hit_rate"] - 0.03

@@ -90,7 +90,8 @@ class Blocks:
         self._choose(table, runs, numbers < first + block.length, block)
         reported = sorted(line for line in block.faults if ended or line < last)
         places = runs[numbers.searchsorted(reported).clip(max=len(runs) - 1)]
-        block.faults = {reported[at]: block.faults[reported[at]] for at in np.unique(places, True)[1]}
+        firsts = (reported[at] for at in np.unique(places, return_index=True)[1])
+        block.faults = {line: block.faults[line].replace(f"{self.source}, line", "line") for line in firsts}
         return block
 
     def _table(self, lines: list[bytes], first: int, faults: dict[int, str]) -> Table | None:

@@ -24,7 +24,7 @@ class GrowingFile:
         self._last = b""
         if path.suffix.lower() == ".gz" or kind_of(path) in (".parquet", ".pq", ".xlsx") or path.is_dir():
             raise InputError(f"{path}: only plain text can be followed. Pipe it as CSV to `oilo fit -`")
-        self._pipe = os.dup(0) if is_input else os.open(path, os.O_RDONLY) if path.is_fifo() else None
+        self._pipe = 0 if is_input else os.open(path, os.O_RDONLY) if path.is_fifo() else None
 
     def read(self, patience: float, most: int = PIECE) -> bytes:
         """What has arrived, or nothing after so many seconds."""

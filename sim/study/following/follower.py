@@ -21,7 +21,7 @@ from sim.data.readers.growing import GrowingFile
 from sim.learners.base import Mistakes
 from sim.learners.create import learner as new_learner
 from sim.learners.saving.reading import load_learner
-from sim.study.following.standing import Standing, weights_of
+from sim.study.following.findings import Findings, weights_of
 from sim.study.following.state import POINTS, RECENT, Tallies, read_state, save_state
 
 STEP = 50  # Choices between two looks for a change.
@@ -40,7 +40,7 @@ class Follower:
         self._saved = self.state.tallies.choices
         self.learner = self._saved_learner()
 
-    def follow(self, source: GrowingFile, goes_on: Callable[[], bool]) -> Iterator[Standing]:
+    def follow(self, source: GrowingFile, goes_on: Callable[[], bool]) -> Iterator[Findings]:
         """How things stand, now and then. The last is of all that arrived."""
         due, shown = 0.0, -1
         try:
@@ -48,17 +48,17 @@ class Follower:
                 self.take(piece := source.read(PATIENCE))
                 self.state.size, self.state.checksum = source.size, source.checksum
                 if (began := monotonic()) >= due and shown < source.size and not source.ended:
-                    standing = self._in_passing() if piece else self.standing()
+                    findings = self._in_passing() if piece else self.findings()
                     shown = shown if piece else source.size
                     due = monotonic() + max(2 * PATIENCE, REST * (monotonic() - began))
-                    yield standing
+                    yield findings
         except InputError:
             if (
                 self.learner and self.state.size == source.size
             ):  # The fault is the source's, and the state is whole.
                 self.save()
             raise
-        yield self.standing(source.ended)
+        yield self.findings(source.ended and goes_on())  # Ctrl-C also ends what writes to a pipe.
 
     def take(self, piece: bytes) -> None:
         """Learn from the blocks that this completes."""
@@ -82,7 +82,7 @@ class Follower:
         save_state(self.state, self.learner if is_new else None, self.folder)
         self._saved = self.state.tallies.choices
 
-    def standing(self, ended: bool = False) -> Standing:
+    def findings(self, ended: bool = False) -> Findings:
         """With the pending rows. A last line with no end counts only once the log has `ended`."""
         *lines, unfinished = self.state.pending.split(b"\n")
         blocks, tallies = copy(self.blocks), self.state.tallies.model_copy(deep=True)
@@ -91,31 +91,31 @@ class Follower:
         except InputError as error:
             if ended or blocks.opening:
                 raise
-            return Standing(tallies, None, [f"Nothing can be learned from the rows so far: {error}"])
+            return Findings(tallies, None, [f"Nothing can be learned from the rows so far: {error}"])
         if ended and not blocks.opening:
             raise InputError(f"{blocks.source}: there is no choice to learn from")
         if blocks.opening:  # Until then nothing is kept, so wrong options leave the folder free.
             self.save()
-        standing = self._standing(blocks, self._learn(self._saved_learner(), block, tallies), tallies)
+        findings = self._findings(blocks, self._learn(self._saved_learner(), block, tallies), tallies)
         if unfinished.strip() and not ended:
-            standing.notes.append(f"Line {self.state.line + len(lines)} has no end yet, so it is not counted")
-        return replace(standing, is_current=True)
+            findings.notes.append(f"Line {self.state.line + len(lines)} has no end yet, so it is not counted")
+        return replace(findings, is_current=True)
 
-    def _in_passing(self) -> Standing:
+    def _in_passing(self) -> Findings:
         """Of the whole blocks alone, while more rows are waiting."""
         if self.learner:
             self.save()
-        return self._standing(self.blocks, self.learner, self.state.tallies.model_copy(deep=True))
+        return self._findings(self.blocks, self.learner, self.state.tallies.model_copy(deep=True))
 
     def _saved_learner(self) -> Any:
         return load_learner(self.folder / self.state.learner_file) if self._saved else None
 
-    def _standing(self, blocks: Blocks, learner: Any, tallies: Tallies) -> Standing:
+    def _findings(self, blocks: Blocks, learner: Any, tallies: Tallies) -> Findings:
         if not blocks.opening:
-            return Standing(tallies, None, [])
+            return Findings(tallies, None, [])
         opening = blocks.opening.choices
         notes = [note for note in opening.notes if not note.startswith(("Kept", "Skipped"))]
-        return Standing(tallies, weights_of(learner, opening, tallies, self.keys.relative_to), notes)
+        return Findings(tallies, weights_of(learner, opening, tallies, self.keys.relative_to), notes)
 
     def _learn(self, learner: Any, block: Block, tallies: Tallies) -> Any:
         """Returns the learner, which the first choices make."""

@@ -3,20 +3,20 @@
 import numpy as np
 
 from sim.engine.record import SUMMARY_COLUMNS, Columns, Record
-from sim.metrics.columns import COLUMNS
-from sim.study.following.standing import Standing
+from sim.metrics.columns import CAVEATS, COLUMNS
+from sim.study.following.findings import Findings
 from sim.study.perform import Glimpse
 
 LABEL = {"replication": 0, "agent": "everyone", "learner": "bayes"}
 
 
-def glimpse_of(standing: Standing) -> Glimpse:
+def glimpse_of(findings: Findings) -> Glimpse:
     """Its time counts choices."""
-    tallies, weights = standing.tallies, standing.weights
+    tallies, weights = findings.tallies, findings.weights
     if weights is None:
         return Glimpse(0, 0.0)
     totals = {"rounds": tallies.choices, "mistakes": tallies.misses, "forced": tallies.forced}
-    row = dict.fromkeys(SUMMARY_COLUMNS) | LABEL | totals
+    row = dict.fromkeys(SUMMARY_COLUMNS) | dict.fromkeys(CAVEATS, 0) | LABEL | totals
     row |= {"status": "done", "hit_rate": tallies.hit_rate or 0.0, "restarts": tallies.changed}
     rounds, misses, forced = np.array(tallies.curve, float).T
     curves = {name: np.full(len(rounds), np.nan) for name, column in COLUMNS.items() if column.formula}
@@ -27,8 +27,7 @@ def glimpse_of(standing: Standing) -> Glimpse:
     record = Record([row], _labelled(curves), _labelled({key: table[key].to_numpy() for key in table}))
     news = [(float(choice), f"a change, by line {line}") for choice, line in tallies.changes]
     if tallies.faults:
-        fault = tallies.faults[-1][1]
-        news.append((tallies.choices, f"{tallies.skipped:,} skipped; {fault[fault.find(', line ') + 2 :]}"))
+        news.append((tallies.choices, f"{tallies.skipped:,} skipped; {tallies.faults[-1][1]}"))
     return Glimpse(tallies.choices, float(tallies.choices), news, record=record)
 
 

@@ -18,7 +18,7 @@ SHOWN = 5  # Of the latest faults and changes.
 
 
 @dataclass(frozen=True)
-class Standing:
+class Findings:
     tallies: Tallies
     weights: pd.DataFrame | None  # None until there is a choice to learn from.
     notes: list[str]
