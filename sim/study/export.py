@@ -17,7 +17,10 @@ from sim.engine.mail import Rounds
 from sim.engine.plan import LearnerPlan, Plan
 from sim.scenario.load import Source, check, open_document, resolved
 from sim.scenario.schema import Scenario
+from sim.scenario.sweep import without_sweep
 from sim.study.perform import one_thread
+from sim.study.run import tuned_here
+from sim.study.study import Study
 
 NAMES = ("rounds.csv", "replay.yaml", "replay-pooled.yaml", "network.graphml", "agents")
 
@@ -25,6 +28,8 @@ NAMES = ("rounds.csv", "replay.yaml", "replay-pooled.yaml", "network.graphml", "
 def export(source: Scenario | Source, folder: str | Path) -> list[Path]:
     """Run a scenario's first replication, and write its rounds and their replay. Lists the new files."""
     scenario = source if isinstance(source, Scenario) else check(open_document(source))
+    if any(pick.tune for pick in scenario.learners or ()):  # The replay is told the values chosen.
+        scenario = tuned_here(Study(without_sweep(scenario._document))).points[0].scenario
     folder, simulation = Path(folder).expanduser(), Engine(scenario)
     if taken := [name for name in NAMES if (folder / name).exists()]:
         raise InputError(f"{folder} already has {taken[0]}; export to another folder")

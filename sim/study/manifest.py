@@ -137,7 +137,8 @@ def differences(stored: Manifest, wanted: Manifest, study: Study) -> list[str]:
     ]
     asked = {entry["id"]: entry for entry in wanted["points"]}
     pairs = [(entry, asked[entry["id"]]) for entry in stored["points"] if entry["id"] in asked]
-    if len(pairs) < len(stored["points"]):
+    # Trials are made from their study, which answers for the points that it no longer has.
+    if len(pairs) < len(stored["points"]) and not wanted.get("trials"):
         before, now = (
             {key for entry in each["points"] for key in entry["labels"]} for each in (stored, wanted)
         )

@@ -111,6 +111,14 @@ def conduct(
     return results
 
 
+def tuned_here(study: Study) -> Study:
+    """For those who run an engine themselves: the study after any trials, which are not saved."""
+    if not any(study.grids):
+        return study
+    tuning = Tuning(study)
+    return tuning.settled(conduct(tuning.trials, Serial()).tables)
+
+
 def _tuned(tuning: Tuning, executor: Executor, out: Path | None, audience: Audience) -> Study:
     """The study with the values that its trials choose. After Ctrl-C, the executor runs none of it."""
     try:
@@ -131,7 +139,7 @@ def _outcomes(
     for each, learners in missing.items():
         batches.setdefault(learners if _is_addition(study, each, learners) else (), []).append(each)
     for learners, runs in batches.items():
-        if learners:
+        if learners and not executor.stopping:
             audience.note(f"Adding {', '.join(learners)} to {counted(len(runs), 'saved run')}")
         narrowed = study.with_only(learners, {each.point for each in runs}) if learners else study
         yield from executor.outcomes(narrowed, runs, audience)

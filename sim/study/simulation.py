@@ -10,12 +10,10 @@ from sim.analysis.results import Results
 from sim.analysis.tables import Tables
 from sim.core.errors import InputError
 from sim.scenario.load import Source
-from sim.study.executors import Serial
 from sim.study.manifest import manifest_of
 from sim.study.perform import one_thread
-from sim.study.run import conduct
+from sim.study.run import tuned_here
 from sim.study.study import Run, Study, document_of
-from sim.study.tuning import Tuning
 
 
 class Simulation:
@@ -30,9 +28,7 @@ class Simulation:
         if len(self._study.points) > 1:
             raise InputError("a simulation is one run, but this is a sweep; add overrides={'sweep': None}")
         self._describe = partial(manifest_of, self._study)
-        if any(self._study.grids):
-            tuning = Tuning(self._study)
-            self._study = tuning.settled(conduct(tuning.trials, Serial()).tables)
+        self._study = tuned_here(self._study)
         self._engine = self._study.simulation(Run(0, replication))
 
     @property

@@ -30,7 +30,7 @@ class Tuning:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.tuned_points = [index for index, grids in enumerate(study.grids) if grids]
-        self.trials = Study(study.document, points=list(map(self._trial, self.tuned_points)))
+        self.trials = Study(study.document, {"trials": True}, list(map(self._trial, self.tuned_points)))
 
     def _trial(self, index: int) -> Point:
         study, point = self.study, self.study.points[index]

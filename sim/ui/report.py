@@ -99,8 +99,9 @@ class Report:
             suffix, where = (f"-{case}", f": {test.case}") if test.case else ("", "")
             figures = self._figures(["stress"], suffix, case=case)
             sections.append(Section(f"Verdict{where}", test.verdict(), figures, emphatic=True))
+            sheets = [test.breaking_points(), _learners_by_setting(test.results)]
             sections.append(
-                Section(f"Where each learner breaks{where}", sheets=[test.breaking_points(), test.details()])
+                Section(f"Where each learner breaks{where}", sheets=sheets, folded=test.details())
             )
             self._save(f"stress{suffix}.tex", latex_of(test.details()))
         return sections
@@ -127,9 +128,7 @@ class Report:
         section = Section("Learners compared", figures=self._figures(["sweep", "curves"]))
         if not table.settings:
             return replace(section, sheets=[comparison(self.results)])
-        if len(table.columns) > COLUMNS_ON_THE_PAGE:
-            table = Crosstab(self.results, rows=[*table.settings, "learner"])
-        return replace(section, sheets=[table.as_text()], folded=comparison(self.results))
+        return replace(section, sheets=[_learners_by_setting(self.results)], folded=comparison(self.results))
 
     def _points(self) -> list[Section]:
         points = self.results.study["points"]
@@ -162,6 +161,13 @@ class Report:
 
     def _save(self, name: str, text: str) -> None:
         self.files[name] = text.encode(errors="backslashreplace")
+
+
+def _learners_by_setting(results: ResultsView) -> TextTable:
+    table = Crosstab(results)
+    if len(table.columns) > COLUMNS_ON_THE_PAGE:
+        table = Crosstab(results, rows=[*table.settings, "learner"])
+    return table.as_text()
 
 
 def templates() -> Environment:

@@ -58,6 +58,23 @@ def test_a_class_is_tuned_around_its_default_in_workers_and_resumes(small, tmp_p
     assert set(more.summary["status"]) == {"done"}
 
 
+def test_a_tuned_folder_gains_points_and_tuned_learners(small, tmp_path, assert_same):
+    sim.run(small | {"learners": [TUNED]}, out=tmp_path)
+    later = small | {
+        "learners": [TUNED, {"kind": "corectron", "tune": True}],
+        "sweep": {"world.options": [5, 4]},
+    }
+    assert_same(sim.run(later, out=tmp_path), sim.run(later))
+    assert sim.load(tmp_path).table()["world.options"].tolist() == [5, 5, 4, 4, 3]
+
+
+def test_a_log_is_not_tuned_on(tmp_path):
+    (tmp_path / "log.csv").write_text("case,mode,taken,cost\n1,a,1,2\n1,b,0,3\n")
+    columns = {"situation": "case", "alternative": "mode", "chosen": "taken", "features": ["cost"]}
+    with pytest.raises(InputError, match="a log has no other seeds"):
+        sim.run({"world": {"kind": "log", "file": tmp_path / "log.csv", **columns}, "learners": TUNED})
+
+
 def test_every_learner_with_keys_has_usual_values(small):
     from sim.learners.base import LEARNERS
 
@@ -72,6 +89,13 @@ def test_a_simulation_is_tuned_as_a_run_is(small, assert_same):
     simulation.run()
     assert_same(simulation.results(), sim.run(scenario))
     assert simulation.results().summary["learner"].tolist() == ["ogd", "ogd tuned"]
+
+
+def test_an_export_replays_the_values_chosen(small, tmp_path):
+    scenario = small | {"learners": [{"kind": "ogd", "step": {"tune": [30, 0.01]}}], "sweep": None}
+    sim.export(scenario, tmp_path)
+    assert sim.run(scenario).summary["tuned"][0] == "step=0.01"
+    assert sim.run(tmp_path / "replay.yaml").study["scenario"]["learners"][0]["step"] == 0.01
 
 
 def test_stopping_in_the_trials_runs_nothing_untuned(small, tmp_path):
