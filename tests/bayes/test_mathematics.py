@@ -124,7 +124,7 @@ def test_after_a_review_the_belief_is_the_prior_times_the_sites():
 def small_block(monkeypatch):
     def make(prior):
         with monkeypatch.context() as patch:
-            patch.setattr("sim.learners.bayes.gaussian.LARGEST_BLOCK", 3)
+            patch.setattr("sim.learners.bayes.gaussian.head_of", lambda dim: 3)
             return Gaussian.of(prior)
 
     return make

@@ -1,6 +1,6 @@
 """The Gaussian over c*, and its covariance Σ.
 
-Σ is a dense block for the first `LARGEST_BLOCK` coordinates, which is usually all of them. Each further
+Σ is a dense block for the first coordinates, which up to `LARGEST_BLOCK` are all of them. Each further
 coordinate, in the tail, keeps only its own variance and a covariance with its partner in the prior. The
 prior's patterns then join the block as latent weights, so that c = (own parts) + patternsᵀ·weights.
 """
@@ -14,6 +14,11 @@ from sim.core.kernels import kernel, subroutine
 from sim.core.state import stored
 from sim.geometry.prior import Prior
 from sim.learners.bayes.constants import LARGEST_BLOCK
+
+
+def head_of(dim: int) -> int:
+    """The coordinates in the block. They fall off gradually, since a small share of them is of little use."""
+    return min(dim, LARGEST_BLOCK**2 // dim)
 
 
 @stored("bayes.gaussian")
@@ -30,7 +35,7 @@ class Gaussian(NamedTuple):
     @classmethod
     def of(cls, prior: Prior) -> "Gaussian":
         dim = len(prior.mean)
-        head = min(dim, LARGEST_BLOCK)
+        head = head_of(dim)
         places = np.arange(dim)
         partners = np.where((prior.partners < head) == (places < head), prior.partners, places)
         paired = prior.with_partners() * (partners != places)

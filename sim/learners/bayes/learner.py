@@ -7,7 +7,8 @@ from sim.core.arrays import Indices, Matrix, Vector
 from sim.core.state import stored
 from sim.learners.base import LEARNERS, Confidence, Learner, Mistakes, Setting
 from sim.learners.bayes.belief import MOST_NUMBERS, Belief
-from sim.learners.bayes.constants import HINDSIGHT, LARGEST_BLOCK, POOL
+from sim.learners.bayes.constants import HINDSIGHT, POOL
+from sim.learners.bayes.gaussian import head_of
 from sim.learners.bayes.intervals import Doubt
 from sim.learners.bayes.population import People
 from sim.learners.bayes.premises import Premises
@@ -32,7 +33,7 @@ class Bayes(Learner):
     @classmethod
     def memory(cls, setting: Setting, params: Any) -> int:
         dim, patterns = setting.dim, len(setting.prior.patterns) if setting.prior else 0
-        block = min(dim, LARGEST_BLOCK) + patterns
+        block = head_of(dim) + patterns
         rounds = setting.horizon or max(HINDSIGHT)
         history = min(8 * rounds * (min(dim, 200) + 30), 2 * MOST_NUMBERS)
         return 8 * (3 * block**2 + (5 * POOL + patterns) * dim + history)

@@ -7,7 +7,6 @@ import numpy as np
 
 from sim.core.arrays import Indices, Matrix, Vector
 from sim.core.kernels import ROUNDING, differs, dot, kernel, subroutine
-from sim.learners.bayes.constants import MOST_CUTS
 from sim.learners.bayes.gaussian import Gaussian, times
 from sim.learners.bayes.screening import evenly, is_audit
 
@@ -97,7 +96,7 @@ def _aimed(search: Search, probes: Matrix, rows: Indices) -> Indices:
     each, mean, kept = len(search.levels), search.gaussian.mean, 0
     for row in rows:
         owner, level, probe = row // each, search.levels[row % each], probes[row]
-        if search.counts[owner] == MOST_CUTS:
+        if search.counts[owner] == search.cuts.shape[1]:
             continue
         turn = 7 * (search.number + owner) + search.turns[owner]
         lap, error = turn // len(search.deviations), search.errors[turn % len(search.errors)]
@@ -137,7 +136,7 @@ def _move_inside(
 def _note(search: Search, owner: int, ahead: Vector, behind: Vector) -> bool:
     """Add a difference to the cuts of its round, if it is new and there is room."""
     cuts, count, sizes = search.cuts[owner], search.counts[owner], search.sizes
-    if count == MOST_CUTS:
+    if count == search.cuts.shape[1]:
         return False
     cut = cuts[count]
     for i in range(len(cut)):

@@ -20,6 +20,7 @@ from sim.learners.bayes.constants import (
     RARE,
     SHORT_LIST,
     SIMULATED,
+    SOME_CUTS,
     WIDE_LEVEL,
     WIDENING,
 )
@@ -66,7 +67,9 @@ class Scout:
         """The cuts of some rounds, from round `number` on. A round is asked until it has no new rival."""
         if belief.age != self.planned_at:
             self._plan(belief, rng)
-        shares, room, each = belief.noise.shares, (len(rounds), MOST_CUTS, sets.dim), len(self.levels)
+        # A tail forgets how a round's cuts overlap, so it gains little from many.
+        most = max(SOME_CUTS, min(MOST_CUTS, MOST_CUTS * LARGEST_BLOCK // sets.dim))
+        shares, room, each = belief.noise.shares, (len(rounds), most, sets.dim), len(self.levels)
         counts, turns = np.zeros((2, len(rounds)), np.int64)
         is_noisy = is_contested or not belief.noise.is_exact
         search = Search(
@@ -107,7 +110,7 @@ class Scout:
         self.levels = np.append(typical, max(WIDE_LEVEL, 2 * typical[-1]))
         self.rate = min(PROBES, PERSISTENCE * self.tally[1] / self.tally[0])
         self.tally *= min(1, MEMORY / self.tally[0])
-        self.may_be_lists = self.most_rivals <= SHORT_LIST
+        self.may_be_lists = self.most_rivals <= SHORT_LIST and not len(belief.gaussian.own)
         if self.mistakes.max() >= 10 * SIMULATED:  # The simulated agents should err as often as the real one.
             ratio = (self.mistakes[0] + SIMULATED) / (self.mistakes[1] + SIMULATED)
             self.agent_level, self.mistakes = (
