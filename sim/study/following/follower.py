@@ -93,7 +93,8 @@ class Follower:
                 raise
             return Findings(tallies, None, [f"Nothing can be learned from the rows so far: {error}"])
         if ended and not blocks.opening:
-            raise InputError(f"{blocks.source}: there is no choice to learn from")
+            advice = ". Lines must end with LF or CRLF" * (b"\r" in unfinished)
+            raise InputError(f"{blocks.source}: there is no choice to learn from{advice}")
         if blocks.opening:  # Until then nothing is kept, so wrong options leave the folder free.
             self.save()
         findings = self._findings(blocks, self._learn(self._saved_learner(), block, tallies), tallies)
