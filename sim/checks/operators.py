@@ -33,7 +33,7 @@ class OperatorSubject:
                 self.run(scenario=name)
                 return name
             except (BreachError, InputError) as error:
-                causes.append(f"in '{name}': {error}")
+                causes.append(f"in '{name}': {error}".removesuffix("."))
         advice = [] if self.given else ["To try it in a scenario of your own, add --set scenario=FILE"]
         raise BreachError(". ".join(causes[:1] + advice))
 

@@ -7,10 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from sim.core.errors import InputError
+from sim.data.logs.sample import Sample
 from sim.fitting.fitted import FittedModel
 from sim.fitting.online import Online
 from sim.fitting.storage import read_fit, save_fit
 from sim.fitting.summary import as_text, topics
+
+REPEATS = 10  # Fewer situations may recur by chance.
 
 
 class Fit(FittedModel):
@@ -40,6 +43,7 @@ class Fit(FittedModel):
     def update(self, more: Any, **keys: Any) -> Self:
         """Become the fit of the log followed by `more`, as if they had been one."""
         sample = self.model.sample.followed_by(self._read(more, keys, observed=True, optional=()))
+        _refuse_repeats(sample, len(self.model.sample))
         self.__dict__ = Fit(self.model.of(sample), self.options).__dict__
         return self
 
@@ -49,6 +53,16 @@ class Fit(FittedModel):
 
     def __repr__(self) -> str:
         return as_text(topics(self))
+
+
+def _refuse_repeats(sample: Sample, earlier: int) -> None:
+    """A table that is added again, or a later export of the whole log, would count the same choices twice."""
+    fewer, more = sorted(np.split(sample.fingerprints(), [earlier]), key=len)
+    if len(fewer) >= REPEATS and np.isin(fewer, more).all():
+        raise InputError(
+            f"the fit already holds {len(fewer):,} of this table's situations, with the same ids, values and "
+            "choices. Add only what is new, or fit the whole log afresh"
+        )
 
 
 def load_fit(path: str | Path) -> Fit:

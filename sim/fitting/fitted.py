@@ -66,7 +66,8 @@ class FittedModel:
             table["ratio_lower"], table["ratio_upper"] = ends
         table["identifiable"], table["spread"] = model.identifiable, 0.0
         if estimate.tastes is not None:
-            table["spread"] = np.sqrt(model.reported(model.reported(estimate.tastes).T).diagonal()) / length
+            spread = np.sqrt(model.reported(model.reported(estimate.tastes).T).diagonal()) / length
+            table["spread"] = np.where(model.identifiable, spread, np.nan)
         if estimate.is_logit:
             table["coefficient"] = weights
             table["std_error"] = np.where(model.identifiable, draws.std(axis=0), np.nan)

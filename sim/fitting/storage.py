@@ -53,6 +53,8 @@ def save_fit(fit: FittedModel, path: Path) -> Path:
     arrays = {name: getattr(estimate, name) for name in ("weights", "draws", "tastes", "offsets")}
     target = path / FILE if path.is_dir() or not (path.suffix or path.exists()) else path
     try:
+        if target.is_file() and target.stat().st_size and not _is_fit(target):
+            raise InputError(f"{target} is not a saved fit, so it was not replaced. Choose another name")
         target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr(
@@ -71,6 +73,14 @@ def save_fit(fit: FittedModel, path: Path) -> Path:
             f"{target}: cannot save the fit: {getattr(error.__cause__ or error, 'strerror', error)}"
         ) from None
     return target
+
+
+def _is_fit(file: Path) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return "fit.json" in archive.namelist()
+    except zipfile.BadZipFile:
+        return False
 
 
 def read_fit(path: Path, kind: type[Kind]) -> Kind:

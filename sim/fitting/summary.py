@@ -76,7 +76,7 @@ def _on_the_sample(fit: FittedModel) -> Topic:
     how = "as asked" if fit.options.errors != "auto" else "as the log suggests"
     sentences = [
         f"The log has {counted(len(sample), model.noun)}{by}{weighted}.",
-        *(f"{note}." for note in sample.notes),
+        *(f"{note}." for note in [*sample.notes, *model.notes]),
     ]
     sentences.append(f"Errors: {fit.errors}, {how}. {model.errors[fit.errors]}")
     if fit.errors == "elements":

@@ -7,7 +7,7 @@ worth just its price is not bought.
 
 from collections.abc import Hashable, Sequence
 from copy import copy
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,11 @@ _PaidShelves: TypeAlias = tuple[Matrix, Vector, Indices, float]
 def in_millionths(money: ArrayLike) -> Vector:
     """Whole numbers add exactly, so that 0.10 and 0.20 fit a budget of 0.30."""
     return np.rint(np.multiply(money, _PER_UNIT, dtype=np.float64))
+
+
+def is_too_fine(money: Vector | float) -> Any:
+    """Whether counting it in millionths moves it by over a thousandth."""
+    return np.abs(in_millionths(money) / _PER_UNIT - money) > 1e-3 * np.abs(money)
 
 
 class Baskets(ActionSets):

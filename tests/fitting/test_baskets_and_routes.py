@@ -175,3 +175,41 @@ def test_taxi_routes_load_as_they_are(data):
     scores = found.score(pd.read_csv(folder / "test_CV0.csv")[:300])
     assert scores["hit_rate"] > scores["baseline_hit_rate"] + 0.07
     assert not found.unidentified
+
+
+def test_exact_shoppers_with_unknown_budgets_are_not_predicted_from_two_draws():
+    table, keys, _ = choosers.baskets("none", 0, 60, products=6)
+    found = sim.fit(table, **keys | {"budget": None})
+    assert found.errors == "none"
+    assert (found.predict(table) % 0.5).any()
+    assert found.score()["log_loss"] < found.score()["baseline_log_loss"]
+
+
+@pytest.fixture
+def untolled():
+    """Trips on a grid with minutes and miles, and no tolls."""
+    rng = np.random.default_rng(0)
+    graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(4, 4).to_directed())
+    for *_, link in graph.edges(data=True):
+        link.update(minutes=rng.uniform(2, 9), miles=rng.uniform(2, 9), toll=0.0)
+
+    def cost(tail, head, link):
+        return (link["minutes"] + link["miles"]) * np.exp(0.3 * rng.normal())
+
+    ends = (rng.choice(16, 2, replace=False).tolist() for _ in range(200))
+    routes = [" ".join(map(str, nx.dijkstra_path(graph, *each, cost))) for each in ends]
+    return pd.DataFrame({"nodes": routes}), {"network": {"graph": graph}, "route": "nodes"}
+
+
+def test_a_feature_that_is_always_zero_takes_nothing_from_the_others(untolled):
+    table, keys = untolled
+    found = sim.fit(table, **keys, features="minutes, miles, toll")
+    assert found.weights["weight"].tolist() == pytest.approx([0.5**0.5, 0.5**0.5, 0], abs=0.15)
+    assert (found.weights["upper"] - found.weights["lower"]).max() < 0.4
+    with pytest.raises(sim.InputError, match="cannot tell what this change would do"):
+        found.shares(change="toll[0->1] = 2")
+
+
+def test_it_says_when_links_have_no_cost_to_start_from(untolled):
+    table, keys = untolled
+    assert "all links start from the same cost" in str(sim.fit(table, **keys))

@@ -202,3 +202,59 @@ def test_public_logs_against_published_figures(data):
     )
     keys = {"chosen": "choice", "features": "price,disp,feat", "constants": True, "person": "id"}
     assert sim.fit(data / "choice" / "Cracker.csv", **keys, holdout=0.25).holdout["log_loss"].iloc[0] < 0.44
+
+
+def logit_trips(count, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"trip": np.arange(3 * count) // 3})
+    table = table.assign(minutes=rng.uniform(10, 60, len(table)), fare=rng.uniform(1, 9, len(table)))
+    utility = rng.gumbel(size=len(table)) - 0.1 * table["minutes"] - 0.4 * table["fare"]
+    table["taken"] = utility == utility.groupby(table["trip"]).transform("max")
+    return table, {"situation": "trip", "chosen": "taken", "features": "minutes, fare"}
+
+
+def test_a_short_log_that_is_separable_by_chance_keeps_wide_intervals():
+    truth, held = -0.1 / np.hypot(0.1, 0.4), []
+    for seed in range(100):
+        table, keys = logit_trips(8, seed)
+        if (found := sim.fit(table, **keys)).errors == "none":
+            both = [each.weights.loc["minutes"] for each in (found, sim.fit(table, **keys, errors="none"))]
+            held.append([each["lower"] < truth < each["upper"] for each in both])
+    by_default, by_the_cone = np.mean(held, axis=0)
+    assert len(held) > 10
+    assert by_default > 0.85 > 0.7 > by_the_cone
+
+
+def test_a_feature_that_is_the_same_for_all_options_changes_nothing():
+    table, keys = logit_trips(300)
+    found = sim.fit(table.assign(income=table["trip"] % 7), **keys | {"features": "minutes, fare, income"})
+    assert found.weights["identifiable"].tolist() == [True, True, False]
+    plain = sim.fit(table, **keys).weights["coefficient"].to_numpy()
+    assert found.weights["coefficient"][:2].to_numpy() == pytest.approx(plain)
+
+
+def test_an_update_never_counts_a_log_twice():
+    table, keys = logit_trips(60)
+    found = sim.fit(table[:90], **keys)
+    for again in (table[:90].sample(frac=1, random_state=0), table[:45], table):
+        with pytest.raises(sim.InputError, match="already holds"):
+            found.update(again)
+    assert len(found.update(logit_trips(30, seed=1)[0]).model.sample) == 60
+
+
+def test_it_says_when_where_left_out_the_choice():
+    table, keys = logit_trips(60)
+    with pytest.raises(sim.InputError, match="no chosen row among those that `where` keeps"):
+        sim.fit(table, **keys, where="fare < 5")
+
+
+def test_a_change_that_the_log_says_nothing_of_is_refused():
+    table, keys = logit_trips(100)
+    table = table.assign(mode=["bus", "car", "train"] * 100, toll=0.0, who=table["trip"] // 10)
+    keys |= {"features": "minutes, fare, toll", "alternative": "mode", "person": "who"}
+    found = sim.fit(table, **keys, constants=True, errors="people")
+    assert found.weights["spread"].isna().tolist() == [False, False, True, False, False]
+    assert found.shares(change="fare[car] + 2").loc["car", "upper"] < 0
+    assert found.shares(change="toll + 2")["difference"].abs().max() < 1e-9
+    with pytest.raises(sim.InputError, match="cannot tell what this change would do"):
+        found.shares(change="toll[car] = 2")

@@ -86,6 +86,6 @@ def test_walks_are_a_logit_among_all_routes():
 def test_an_exact_choosers_interval_is_the_arc_that_the_choices_leave():
     """They show that b is worth more than 1 of a and less than 1.01."""
     table = pd.DataFrame({"id": [1, 1, 2, 2], "a": [0, 1, 1.01, 0], "b": [1, 0, 0, 1], "took": [1, 0, 1, 0]})
-    found = sim.fit(table, situation="id", chosen="took", features="a,b", relative_to="a")
+    found = sim.fit(table, situation="id", chosen="took", features="a,b", relative_to="a", errors="none")
     ends = found.weights.loc["b", ["ratio_lower", "ratio", "ratio_upper"]].tolist()
     assert (found.errors, ends) == ("none", pytest.approx([1.00025, 1.005, 1.00975], abs=3e-4))

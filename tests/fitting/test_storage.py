@@ -72,3 +72,12 @@ def test_the_folder_of_an_earlier_release_still_gives_its_report(tmp_path):
     page = (folder / "report.html").read_text("utf-8")
     assert all(text in page for text in ("ratio to fare", "online learner bayes", "hit rate"))
     assert len(sim.load(folder).summary) == 4
+
+
+def test_saving_replaces_a_fit_and_no_other_file(tmp_path):
+    found, log = sim.load_fit(SAVED / "people-v1.zip"), tmp_path / "trips.csv"
+    log.write_text("mine")
+    with pytest.raises(sim.InputError, match="was not replaced"):
+        found.save(log)
+    assert log.read_text() == "mine"
+    assert found.save(found.save(tmp_path / "model.zip")) == tmp_path / "model.zip"

@@ -47,3 +47,8 @@ def test_faults(replay, old, new, message):
     with pytest.raises(sim.InputError, match=message):
         replay(receipts(old, new), **keys)
     assert replay(receipts(old, new), skip_invalid=True, **keys)["rounds"] == 1
+
+
+def test_a_price_that_millionths_cannot_hold_is_refused():
+    with pytest.raises(sim.InputError, match="row 5, column 'price': money is counted in millionths"):
+        sim.fit(receipts("5.00", "0.0000014"), **KEYS)

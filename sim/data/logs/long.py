@@ -84,7 +84,8 @@ def _chosen(situations: Situations, column: str, codes: Indices, names: list[str
     else:
         chosen = situations.flags(column, situations.numbers(column, needed=False))
     counts = situations.total(chosen)
-    situations.reject(first[counts == 0], column, "this situation has no chosen row")
+    kept = " among those that `where` keeps" if situations.keys.where else ""
+    situations.reject(first[counts == 0], column, f"this situation has no chosen row{kept}")
     if counts.max() > 1:
         (marked,) = chosen.nonzero()
         again = np.delete(marked, np.unique(situations.of_row[marked], return_index=True)[1])

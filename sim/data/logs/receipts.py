@@ -15,7 +15,7 @@ from sim.data.logs.sample import Sample
 from sim.data.logs.shelf import ShelfTable
 from sim.data.logs.situations import Situations
 from sim.data.readers.tables import Table
-from sim.sets.baskets import MOST_MONEY, in_millionths
+from sim.sets.baskets import MOST_MONEY, in_millionths, is_too_fine
 
 MOST_UNITS = 10**6
 
@@ -137,5 +137,8 @@ def _stock(offers: Situations, column: str | None) -> Vector:
 def _money(situations: Situations, column: str, money: Vector) -> Vector:
     situations.reject(
         (money < 0) | (money > MOST_MONEY), column, f"money must lie between 0 and {MOST_MONEY:g}"
+    )
+    situations.reject(
+        is_too_fine(money), column, "money is counted in millionths, so give it in a smaller unit"
     )
     return money

@@ -71,6 +71,15 @@ class Sample:
         pairs = ((self.situations, more.situations), (self.rows, more.rows), (self.values, more.values))
         return self._with([_stacked(*pair) for pair in pairs], self.notes + more.notes)
 
+    def fingerprints(self) -> np.ndarray:
+        """Of each situation: its id, its chooser and its rows, in any order."""
+        rows = pd.concat(
+            [self.rows.drop(columns="line", errors="ignore"), self.values], axis=1, ignore_index=True
+        )
+        sums = pd.util.hash_pandas_object(self.situations, index=False).to_numpy().copy()
+        np.add.at(sums, self.owners, pd.util.hash_pandas_object(rows, index=False).to_numpy())
+        return sums
+
     def _with(self, tables: list[pd.DataFrame], notes: list[str]) -> "Sample":
         situations, rows, values = tables
         return Sample(situations, rows, values, notes, self.settled, source=self.source)

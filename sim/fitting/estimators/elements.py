@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -35,6 +35,7 @@ class Elements:
     features: Matrix | None
     order: Indices  # The elements and the rounds, by what the log says of them,
     rounds: Indices  # so that neither names nor rows decide which random numbers they meet.
+    are_known: ClassVar = True  # Whether the log gives the sets in full, so that luck has no part in them.
 
     def draws(self, weights: int) -> int:
         """How often to simulate each choice. More weights need more, as far as the work allows."""

@@ -12,6 +12,7 @@ from sim.fitting.estimators.comparisons import Comparisons
 from sim.fitting.estimators.cone import fit_cone, most_broken
 from sim.fitting.estimators.inference import power
 from sim.fitting.estimators.logit import Derivatives, fit_lapsing_logit, fit_logit
+from sim.fitting.estimators.luck import SHORT, allowing_for_errors
 from sim.fitting.estimators.mixed import fit_mixed_logit
 from sim.fitting.estimators.probit import fit_probit
 
@@ -24,6 +25,8 @@ def fit_comparisons(comparisons: Comparisons, errors: str) -> Estimate | None:
     logit, terms = fit_logit(comparisons)
     if errors == "none" or (errors == "auto" and np.mean(terms.logs < np.log(0.1)) < 0.01):
         exact = _fit_exact(comparisons, logit.weights)
+        if exact and errors == "auto" and comparisons.count < SHORT * comparisons.dim:
+            return replace(exact, draws=allowing_for_errors(comparisons, exact.draws))
         if exact or errors == "none":
             return exact
     if errors == "logit":
@@ -67,7 +70,7 @@ def _weights_vary(comparisons: Comparisons, terms: Derivatives) -> bool:
     scores = np.hstack([terms.scores, 2 * terms.scores**2 - chances @ comparisons.leads**2])
     scores *= sampling.weights[:, None]
     scatter = scores.T @ scores
-    lengths = np.sqrt(scatter.diagonal()) + 1e-300
+    lengths = np.sqrt(np.where(scatter.diagonal() > 0, scatter.diagonal(), 1.0))
     total = scores.sum(axis=0) / lengths
     return bool(total @ power(scatter / np.outer(lengths, lengths), -1) @ total > dim + np.log(count))
 

@@ -17,6 +17,9 @@ from sim.fitting.estimate import Estimate
 from sim.fitting.estimators.inference import Sampling
 from sim.fitting.keys import checked
 
+NOT_SHOWN = (
+    "the log cannot tell what this change would do, since it does not identify the weight that it needs"
+)
 NOT_EXACT = "no one objective explains every choice, so `errors` cannot be none"
 
 
@@ -38,6 +41,8 @@ class ChoiceModel(ABC):
 
     names: list[str]
     identifiable: Flags
+
+    notes: tuple[str, ...] = ()  # What a reader should know of the model, beside the sample's own.
 
     def __init__(self, keys: Any, sample: Sample) -> None:
         self.keys, self.sample = keys, sample

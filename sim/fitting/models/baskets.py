@@ -35,6 +35,7 @@ class Spending(Elements):
 
     shelves: Shelves
     price: float  # A typical one.
+    are_known: ClassVar = False
 
     def _choose(self, values: Matrix, luck: Luck, rounds: Indices) -> Matrix:
         budgets = np.rint(self.shelves.budgets[rounds] + self.price * (1.5 * luck.sets - 0.5)).clip(min=0)

@@ -22,7 +22,7 @@ from sim.fitting.estimators.logit import softmax
 from sim.fitting.estimators.mixed import Posteriors
 from sim.fitting.estimators.probit import probit_chances
 from sim.fitting.estimators.selection import fit_comparisons
-from sim.fitting.models.base import NOT_EXACT, ChoiceModel, scores
+from sim.fitting.models.base import NOT_EXACT, NOT_SHOWN, ChoiceModel, scores
 
 
 class ListedModel(ChoiceModel):
@@ -33,7 +33,7 @@ class ListedModel(ChoiceModel):
         "random": "The choosers follow a logit, except that some choices are made at random.",
         "weights": "The choosers' weights change from one choice to the next: a probit with random weights.",
         "people": "People differ in their weights, and each follows a logit: a mixed logit.",
-        "none": "The choosers never err: one objective explains every choice.",
+        "none": "The choosers were never seen to err: one objective explains every choice.",
     }
 
     def __init__(self, keys: LogKeys, sample: Sample) -> None:
@@ -161,8 +161,17 @@ class ListedModel(ChoiceModel):
     def observed(self, sample: Sample) -> pd.Series:
         return self._shares(sample.rows["amount"].to_numpy(), sample)
 
+    def _require_shown(self, before: Sample, after: Sample) -> None:
+        """A change must not set options apart along a direction in which the log's never differed."""
+        moves = (self.design.matrix(after) - self.design.matrix(before)) / self.units
+        unseen = moves @ self._unseen.T
+        if np.abs(unseen - unseen[before.starts[before.owners]]).max() > 1e-6 * np.abs(moves).max():
+            raise InputError(NOT_SHOWN)
+
     def forecast(self, estimate: Estimate, sample: Sample, change: Change) -> Callable[[Vector], pd.Series]:
         values = changed(sample.values, sample.rows.get("item"), change)
+        if change and not self.identifiable.all():
+            self._require_shown(sample, replace(sample, values=values))
         offered = values[AVAILABLE].to_numpy() != 0
         sizes = np.bincount(sample.owners, offered).astype(np.int64)
         if not sizes.all():

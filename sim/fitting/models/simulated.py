@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from sim.core.arrays import Indices, Matrix, Sparse, Vector
+from sim.core.arrays import Flags, Indices, Matrix, Sparse, Vector
 from sim.core.errors import InputError
 from sim.data.logs.sample import Sample
 from sim.fitting.changes import Change
@@ -16,7 +16,7 @@ from sim.fitting.estimate import Estimate
 from sim.fitting.estimators.elements import Elements
 from sim.fitting.estimators.moments import fit_moments
 from sim.fitting.estimators.rivals import OracleRivals, fit_exact
-from sim.fitting.models.base import NOT_EXACT, ChoiceModel, scores
+from sim.fitting.models.base import NOT_EXACT, NOT_SHOWN, ChoiceModel, scores
 
 EXACT_WEIGHTS = (
     200  # With more, a fit does not look for one objective that explains every choice, unless asked.
@@ -40,6 +40,20 @@ class SimulatedModel(ChoiceModel):
     @abstractmethod
     def naive(self, elements: Elements, rounds: Indices) -> Matrix:
         """The baseline's actions."""
+
+    @cached_property
+    def _in_play(self) -> Flags:
+        return self._present(self.elements(self.sample))
+
+    def _present(self, elements: Elements) -> Flags:
+        """The features that are not zero everywhere."""
+        if elements.features is None:
+            return np.ones(len(self.names), np.bool_)
+        return np.asarray(elements.features.reshape(-1, len(self.names)).any(axis=0))
+
+    def reported(self, weights: Matrix) -> Matrix:
+        """A weight that multiplies nothing is arbitrary, and must not take length from the others."""
+        return weights * self._in_play
 
     def estimate(self, errors: str) -> Estimate:
         elements, start = self.elements(self.sample), self.start()
@@ -75,7 +89,10 @@ class SimulatedModel(ChoiceModel):
         of: Callable[[Matrix], Matrix],
     ) -> Sparse:
         """For each round, the mean `of` its simulated actions."""
-        standard, draws = estimate.scaled(self.units), draws if estimate.noise.option else 2
+        standard, draws = (
+            estimate.scaled(self.units),
+            2 if elements.are_known and estimate.errors == "none" else draws,
+        )
         blocks: dict[int, Sparse] = {}
         for rounds, actions in elements.simulate(standard, weights * self.units, draws):
             blocks[rounds[0]] = blocks.get(rounds[0], 0) + sparse.csr_array(of(actions) / draws)
@@ -115,6 +132,8 @@ class SimulatedModel(ChoiceModel):
 
     def forecast(self, estimate: Estimate, sample: Sample, change: Change) -> Callable[[Vector], pd.Series]:
         elements = self.elements(sample, change)
+        if change and (self._present(elements) & ~self._in_play).any():
+            raise InputError(NOT_SHOWN)
         return lambda weights: self._shares(
             self.means(estimate, elements, weights, elements.draws(1), np.abs), sample
         )

@@ -24,6 +24,10 @@ from sim.fitting.models.network import NetworkModel
 
 LIKELY = 0.45  # A recommended route pays for an arc by how far its chance falls short of this.
 CLOSED = 1e4  # The cost of a closed link.
+NO_COSTS = (
+    "No attribute of the links is called length, time or cost, so all links start from the same cost. "
+    "To use others, name them in `features` (--features)"
+)
 
 
 class WalkingRoutes(NetworkModel):
@@ -39,6 +43,8 @@ class WalkingRoutes(NetworkModel):
         self._classes = {} if self.streets.features or self.attributes.empty else road_classes(ways)
         self._turns = turns_of(ways, self.junctions)
         given = list(self.attributes)
+        if not given:
+            self.notes = (NO_COSTS,)
         self.names = [
             *given,
             *(f"{given[0]}, more on {kind}" for kind in self._classes),

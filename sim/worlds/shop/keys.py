@@ -10,11 +10,11 @@ from pydantic import AfterValidator, Field, model_validator
 from sim.core import limits
 from sim.core.arrays import Vector
 from sim.core.params import Chance, Dimension, InputFile, Name, NonNegative, Params, Range, complaint, one_of
-from sim.sets.baskets import MOST_MONEY, in_millionths
+from sim.sets.baskets import MOST_MONEY, in_millionths, is_too_fine
 
 
 def _survives_rounding(money: float) -> float:
-    if abs(round(money, 6) - money) > 1e-3 * money:
+    if is_too_fine(money):
         raise complaint((), f"money is counted in millionths, so give {money:g} in a smaller unit")
     return money
 
