@@ -9,6 +9,7 @@ from .core.params import InputFile as InputFile
 from .data.readers.networks import read_network as read_network
 from .fitting.fit import Fit as Fit
 from .fitting.fit import load_fit as load_fit
+from .geometry.blind_spots import BlindSpots as BlindSpots
 from .geometry.domains import Ball as Ball
 from .geometry.domains import Box as Box
 from .geometry.domains import Simplex as Simplex

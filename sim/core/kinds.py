@@ -1,6 +1,7 @@
 """Registries of the kinds of world, behaviour, learner and operator."""
 
 import importlib
+import inspect
 import pkgutil
 from collections.abc import Callable
 from functools import cached_property
@@ -65,8 +66,18 @@ class Registry(Generic[Base]):
         if not issubclass(kind, self.base):
             one = f"{'an' if self.noun[0] in 'aeiou' else 'a'} {self.noun}"
             raise InputError(f"{kind.__name__}: {one} must be a subclass of sim.{self.base.__name__}")
+        self._require_constructor(kind)
         for group in ("Params", "Changes"):
             if hasattr(self.base, group) and not issubclass(getattr(kind, group), Params):
                 parent = f"sim.{self.base.__name__}.{group}"
                 raise InputError(f"{kind.__name__}: declare its keys in `class {group}({parent})`")
         return kind
+
+    def _require_constructor(self, kind: type) -> None:
+        try:
+            inspect.signature(kind).bind(*inspect.signature(self.base).parameters)
+        except TypeError:
+            raise InputError(
+                f"{kind.__name__}: set it up in `start(self)`, in place of `__init__`, "
+                f"and declare its keys in `class Params(sim.{self.base.__name__}.Params)`"
+            ) from None

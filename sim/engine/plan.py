@@ -9,20 +9,23 @@ from sim.behaviours.base import Behaviour, perturb
 from sim.core import limits
 from sim.core.arrays import Vector
 from sim.core.errors import InputError, did_you_mean
+from sim.core.notes import listening
 from sim.core.params import Params
 from sim.core.plugins import cause_of
 from sim.core.streams import Streams
 from sim.engine.objective import HiddenObjective, objective_in
 from sim.engine.sources import source_for
 from sim.engine.timing import too_late
+from sim.geometry.blind_spots import BlindSpots
 from sim.learners.base import Learner, Setting
 from sim.learners.create import domain_for, require_fit
 from sim.metrics.estimates import anchoring
+from sim.metrics.unseen import is_sought
 from sim.operators.base import Operator
 from sim.scenario.load import blame
 from sim.scenario.picks import LearnerPick
 from sim.scenario.schema import AgentGroup, Scenario, learner_names
-from sim.worlds.base import World
+from sim.worlds.base import BlockWorld, World
 from sim.worlds.context import with_context
 
 if TYPE_CHECKING:
@@ -77,7 +80,9 @@ class Plan:
     def __init__(self, scenario: Scenario, replication: int) -> None:
         self.scenario = scenario
         self.streams = Streams(scenario.seed, replication)
-        self.world = self._world()
+        self.cautions: list[str] = []  # What is left out of the input, the run or its results.
+        with listening(self.cautions.append):
+            self.world = self._world()
         self.source = source_for(self.world)
         self.events = []
         for index, event in enumerate(scenario.events):
@@ -92,7 +97,12 @@ class Plan:
         self.learners = self._learners()
         self.cone = self._cone()
         self.anchored = self._anchored()
-        self.too_late = too_late(scenario, self.horizon, self.world.times)
+        self.cautions += too_late(scenario, self.horizon, self.world.times)
+        if not (self.world.declares_blind_spots() or is_sought(self.world.dim, len(self.agents))):
+            self.cautions.append(
+                "With so many dimensions or agents, hidden directions are not sought, so `angle` is empty. "
+                "Your world can declare them in `blind_spots`."
+            )
 
     @property
     def notes(self) -> list[str]:
@@ -105,13 +115,17 @@ class Plan:
         defaults = [f"Defaults at n = {self.world.dim:,}: {'; '.join(notes)}"] if notes else []
         told = self.operator and self.operator.uses == TRUTH
         yardstick = ["With `uses: truth` the operator is told c*: it is a yardstick, and learns nothing."]
-        return [*(yardstick if told else []), *self.too_late, *defaults, *self.world.notes]
+        return [*(yardstick if told else []), *self.cautions, *defaults, *self.world.notes]
 
     def _world(self) -> World:
         with blame(self.scenario, "world"):
             kind, params = self.scenario.world.load(self.scenario._context)
             try:
-                world = with_context(kind(params, self.streams.within("world")))
+                plain = kind(params, self.streams.within("world"))
+                is_own = plain.declares_blind_spots() and not isinstance(plain, BlockWorld)
+                if is_own and not isinstance(plain.blind_spots(), BlindSpots | None):
+                    raise InputError("`blind_spots` must return sim.BlindSpots(self.dim, rows)")
+                world = with_context(plain)
                 if not 1 <= world.dim <= limits.DIMENSION:
                     raise InputError(
                         f"the dimension must be between 1 and {limits.DIMENSION:,}, not {world.dim:,}"

@@ -54,7 +54,7 @@ def record_of(plan: Plan, replication: int, monitors: list[Monitor], status: str
             }
             row |= {"seconds": score.seconds, "restarts": score.process.learner.restarts}
             if not row["error"]:
-                curve = _curve(monitor, score, blind_spots)
+                curve = _curve(monitor, score, known)
                 row |= _totals(monitor, score, curve) | {"hidden_directions": known and known.count}
                 curves.append((label, curve))
                 estimates.append((label, coordinates | _estimates(plan, monitor, score, blind_spots)))
@@ -67,13 +67,14 @@ def _row(values: dict[str, Any]) -> dict[str, Any]:
     return {key: kind(present[key]) if key in present else None for key, kind in SUMMARY_COLUMNS.items()}
 
 
-def _curve(monitor: Monitor, score: Score, blind_spots: BlindSpots) -> Columns:
-    """A point for each mark so far, and one for now."""
+def _curve(monitor: Monitor, score: Score, blind_spots: BlindSpots | None) -> Columns:
+    """A point for each mark so far, and one for now. Where blind spots are unknown, so is the angle."""
     rounds = np.array([*monitor.marked_rounds, monitor.rounds])
     totals, agent, nothing = score.ledger.curve(), monitor.ledger.curve(), np.full(len(rounds), np.nan)
     regret, gap, angle = nothing, nothing, nothing
     if monitor.truth is not None:
         regret, gap = totals[:, REGRET], agent[:, GAP]
+    if monitor.truth is not None and blind_spots:
         held = np.array([*score.estimates, score.process.estimate()])
         angle = angles(held, np.array([*monitor.marked_truths, monitor.truth]), blind_spots)
     volumes = nothing

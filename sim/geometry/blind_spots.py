@@ -3,20 +3,26 @@
 import numpy as np
 
 from sim.core.arrays import Flags, Matrix, Sparse, Vector
+from sim.core.errors import InputError
 
 
 class BlindSpots:
-    """The span of the independent rows of `basis`, dense or sparse."""
+    """Directions that no choice reveals: the span of the independent rows of `basis`, dense or sparse."""
 
     def __init__(self, dim: int, basis: Matrix | Sparse | None = None) -> None:
-        self.count: int = 0 if basis is None else basis.shape[0]
+        self.count: int = 0 if basis is None else np.shape(basis)[0]
         self.identifiable: Flags = np.ones(dim, np.bool_)  # The coordinates with no part in the span.
         if self.count:
             from scipy import sparse
             from scipy.sparse.linalg import splu
 
             self.basis = sparse.csr_array(basis, dtype=float)
-            self._gram = splu((self.basis @ self.basis.T).tocsc())
+            if self.basis.shape != (self.count, dim):
+                raise InputError(f"each hidden direction must be a row of {dim} numbers")
+            try:
+                self._gram = splu((self.basis @ self.basis.T).tocsc())
+            except RuntimeError:
+                raise InputError("the hidden directions must be independent") from None
             weights = abs(self.basis).sum(axis=0)
             self.identifiable = weights <= 1e-6 * weights.max()
 

@@ -10,6 +10,10 @@ LARGEST_DIMENSION = 500  # The search takes O(n³) time,
 MOST_NUMBERS = 2**24  # and n² numbers for each agent.
 
 
+def is_sought(dim: int, agents: int) -> bool:
+    return dim <= LARGEST_DIMENSION and agents * dim**2 <= MOST_NUMBERS
+
+
 class UnseenDirections:
     """An orthonormal `basis` of the directions along which no set has varied yet. None if it is unknown.
 
@@ -18,7 +22,7 @@ class UnseenDirections:
 
     def __init__(self, dim: int, positive: bool, rng: np.random.Generator, agents: int) -> None:
         self.dim, self.positive, self.rng = dim, positive, rng
-        self.basis = np.eye(dim) if dim <= LARGEST_DIMENSION and agents * dim**2 <= MOST_NUMBERS else None
+        self.basis = np.eye(dim) if is_sought(dim, agents) else None
 
     def add(self, sets: ActionSets) -> None:
         try:

@@ -52,7 +52,7 @@ class Study:
         self._bundle = cache(with_imports)
         self._packed: tuple[int, bytes] | None = None
         self._first: Engine | None = None
-        self._too_late: dict[str, None] = {}
+        self._cautions: dict[str, None] = {}
         self.notes = list(
             dict.fromkeys(note for index in range(len(self.points)) for note in self._plan(index))
         )
@@ -75,7 +75,7 @@ class Study:
         self.kinds |= {type(plan.world), *(learner.method for learner in plan.learners)}
         self.kinds |= {agent.behaviour[0] for agent in plan.agents}
         self.kinds |= {type(plan.operator.operator)} if plan.operator else set()
-        self._too_late |= dict.fromkeys(plan.too_late)
+        self._cautions |= dict.fromkeys(plan.cautions)
         files = [*point.files.values(), *_files_of_own_kinds(plan, point.document.folder)]
         self.inputs.append([each for path in dict.fromkeys(files) for each in self._bundle(path)])
         return plan.notes
@@ -133,8 +133,8 @@ class Study:
         return replace(record, summary=rows)
 
     def warned(self) -> Self:
-        """For callers in Python, who see no notes: a warning of each thing that will not happen."""
-        for note in self._too_late:
+        """For callers in Python, who see no notes: a warning of each thing that is left out."""
+        for note in self._cautions:
             warnings.warn(note, stacklevel=3)
         return self
 

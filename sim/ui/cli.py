@@ -13,6 +13,7 @@ import typer
 
 from sim import __version__
 from sim.core.errors import InputError, RunError
+from sim.core.notes import listening
 from sim.core.threads import ONE_THREAD
 from sim.ui import commands
 from sim.ui.terminal import say
@@ -58,7 +59,8 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def guarded(**options: Any) -> None:
         try:
-            command(**options)
+            with listening(say):
+                command(**options)
         except (InputError, RunError) as error:
             say(f"Error: {error}", "red")
             raise typer.Exit(2 if isinstance(error, InputError) else 1) from None

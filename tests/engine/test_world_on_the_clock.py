@@ -116,4 +116,45 @@ def test_hidden_directions_that_were_not_sought_are_empty(simulate, own):
             def action_set(self, rng):
                 return sim.Menu(rng.random((2, 600)))
         """)
-    assert simulate(world=world, rounds=2).summary[0]["hidden_directions"] is None
+    with pytest.warns(UserWarning, match="not sought, so `angle` is empty"):
+        results = sim.run({"world": world, "rounds": 5, "learners": ["ogd"]})
+    assert results.summary[["hidden_directions", "angle"]].isna().all(axis=None)
+    assert results.curves["angle"].isna().all()
+
+
+def test_a_large_world_may_declare_its_hidden_directions(simulate, own):
+    world = own("""
+        class Mine(sim.World):
+            dim = 600
+            def action_set(self, rng):
+                return sim.Menu(rng.normal(size=(6, 2)) @ np.eye(2, 600))
+            def blind_spots(self):
+                return sim.BlindSpots(600, np.eye(600)[2:])
+        """)
+    (row,) = simulate(world=world, rounds=200, learners=["ogd"]).summary
+    assert (row["hidden_directions"], row["angle"] < 0.2) == (598, True)
+
+
+@pytest.mark.parametrize(
+    ("declare", "cause"),
+    [
+        (lambda: [[1, 0]], "must return sim.BlindSpots"),
+        (lambda: sim.BlindSpots(2, [[1, 0, 0]]), "a row of 2 numbers"),
+        (lambda: sim.BlindSpots(2, [[1, 0], [2, 0]]), "must be independent"),
+    ],
+)
+def test_wrong_blind_spots_are_refused_before_the_run(declare, cause):
+    class Mine(sim.World):
+        dim, blind_spots = 2, staticmethod(declare)
+
+    with pytest.raises(sim.InputError, match=cause):
+        sim.Simulation({"world": Mine})
+
+
+def test_a_constructor_of_its_own_is_explained():
+    class Mine(sim.World):
+        def __init__(self, dim=3):
+            self.dim = dim
+
+    with pytest.raises(sim.InputError, match=r"Mine: set it up in `start\(self\)`"):
+        sim.run({"world": Mine})

@@ -99,7 +99,26 @@ def test_merged_cells_and_hidden_rows(workbook):
         sheet.row_dimensions[4].hidden = True
 
     rows = [["name", "price"], ["tea", 2], ["rye"], ["old", 9], ["jam", 4]]
-    assert prices(workbook(rows, change)) == {"tea": 2, "rye": 2, "jam": 4}
+    with pytest.warns(UserWarning, match="Left out 1 hidden row of .*xlsx, from row 4"):
+        assert prices(workbook(rows, change)) == {"tea": 2, "rye": 2, "jam": 4}
+
+
+def hide_third_row(sheet):
+    sheet.row_dimensions[3].hidden = True
+
+
+def test_each_study_tells_of_hidden_rows(workbook):
+    path = workbook([["name", "price"], ["tea", 2], ["old", 9], ["jam", 4]], hide_third_row)
+    for _ in range(2):  # The second time, the file is not read again.
+        with pytest.warns(UserWarning, match="1 hidden row"):
+            results = sim.run({"world": {"kind": "shop", "products": path}, "rounds": 2, "learners": ["ogd"]})
+        assert "1 hidden row" in results.study["notes"][0]
+
+
+def test_a_fit_tells_of_hidden_rows(workbook):
+    rows = [["choice", "time1", "time2"], [1, 3, 5], [1, 9, 2], [2, 6, 4], [2, 4, 5]]
+    found = sim.fit(workbook(rows, hide_third_row), chosen="choice", features=["time"], errors="logit")
+    assert "Left out 1 hidden row" in str(found)
 
 
 def test_two_sheets_that_fit_alike(workbook):

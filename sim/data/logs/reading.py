@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from sim.core.notes import listening
 from sim.data.logs.baskets import Purchases
 from sim.data.logs.choices import Choices
 from sim.data.logs.keys import LogKeys
@@ -20,7 +21,11 @@ READERS = {"long": read_long, "wide": read_wide, "baskets": read_receipts}
 
 
 def situations_of(keys: LogKeys) -> Situations:
-    return Situations(read_table(keys.file or keys.table, keys.columns()), keys)
+    notes: list[str] = []
+    with listening(notes.append):
+        situations = Situations(read_table(keys.file or keys.table, keys.columns()), keys)
+    situations.notes[:0] = notes
+    return situations
 
 
 def read_sample(keys: LogKeys) -> Sample:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 from sim.core import limits
 from sim.core.errors import InputError
 from sim.core.files import parts_of
+from sim.core.notes import listening, tell
 
 Reader = TypeVar("Reader", bound=Callable[..., Any])
 
@@ -56,5 +57,18 @@ def stamp_of(path: Path) -> tuple[object, ...]:
 
 def read_once(read: Reader) -> Reader:
     """Remember what a function makes of a file, its first argument, so that a study's runs share it."""
-    remembered = lru_cache(maxsize=4)(lambda stamp, *arguments: read(*arguments))
-    return cast(Reader, wraps(read)(lambda path, *others: remembered(stamp_of(path), path, *others)))
+
+    @lru_cache(maxsize=4)
+    def remembered(stamp: object, *arguments: Any) -> tuple[Any, list[str]]:
+        notes: list[str] = []
+        with listening(notes.append):
+            return read(*arguments), notes
+
+    @wraps(read)
+    def recall(path: Path, *others: Any) -> Any:
+        made, notes = remembered(stamp_of(path), path, *others)
+        for note in notes:
+            tell(note)
+        return made
+
+    return cast(Reader, recall)

@@ -15,6 +15,8 @@ import pyarrow as pa
 
 from sim.core import limits
 from sim.core.errors import InputError
+from sim.core.notes import tell
+from sim.core.wording import counted
 from sim.data.readers.files import read_bytes
 from sim.data.readers.sheets import TITLE_LINES, Sheet, merit
 
@@ -102,6 +104,8 @@ def _as_seen(path: Path, rows: list[list[str]], top: int, looks: _Looks) -> Shee
             cells[first - top : last - top + 1, left - 1 : across] = cells[first - top, left - 1]
     lines = top + np.arange(len(rows))
     shown = (lines > top) & ~np.isin(lines, list(looks.hidden_rows))
+    if hidden := [line for line in lines[1:][~shown[1:]] if any(cells[line - top])]:
+        tell(f"Left out {counted(len(hidden), 'hidden row')} of {path.name}, from row {hidden[0]}")
     faults: dict[int, tuple[int, str]] = {}
     for line, column in looks.uncalculated:
         if line == top:
