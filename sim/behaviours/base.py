@@ -68,6 +68,7 @@ class Behaviour:
             try:
                 action = self.act(decisions.sets.original(index), objective.copy(), self.streams["acts"])
                 chosen[row] = require_finite(as_vector(action, len(best), "its action"), "its action")
+                decisions.sets.vet(index, chosen[row])
                 if objective @ (chosen[row] - best) > 1000 * ROUNDING * (abs(objective) @ abs(best)):
                     raise InputError("its action is not in the set: it is better than the set's best")
             except Exception as error:

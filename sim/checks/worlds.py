@@ -13,7 +13,8 @@ from sim.core.streams import Streams
 from sim.engine.clock import TICKS_PER_UNIT
 from sim.engine.failures import at_round
 from sim.engine.objective import objective_in
-from sim.engine.sources import source_for
+from sim.engine.sources import recorded_span, source_for
+from sim.engine.vetting import vet
 from sim.engine.world import WorldProcess
 from sim.geometry.blind_spots import BlindSpots
 from sim.sets.base import ActionSets
@@ -75,7 +76,7 @@ class WorldSubject:
 def _blocks(world: World, objectives: Matrix, size: int) -> Iterator[tuple[int, ActionSets]]:
     """A round at each whole time. A world with state hears the best choice for the first objective."""
     stage, streams, first = WorldProcess.alone(world), Streams("contract", "agent"), 0
-    while first < (rounds := min(ROUNDS, world.length or ROUNDS)):
+    while first < (rounds := min(ROUNDS, recorded_span(world)[0] or ROUNDS)):
         stage.pass_time(first + 1)
         times = np.arange(first + 1.0, min(first + min(size, world.largest_block()), rounds) + 1)
         times = times[times * TICKS_PER_UNIT < stage.next_call]
@@ -101,18 +102,10 @@ def describes_itself(subject: WorldSubject) -> None:
     """Its names, units, prior and objectives fit its dimension and its domain"""
     world = subject.make()
     require(world.dim >= 1, "dim must be at least 1")
-    require(
-        len(set(world.names())) == len(world.names()) == world.dim,
-        f"names() must give {world.dim} different names",
-    )
-    sized: dict[str, Any] = {
-        "units": world.units,
-        "the prior": world.prior and world.prior.mean,
-        **world.places(),
-    }
+    vet(world)
+    sized: dict[str, Any] = {"the prior": world.prior and world.prior.mean, **world.places()}
     for what, values in sized.items():
         require(values is None or np.shape(values) == (world.dim,), f"{what} must have {world.dim} numbers")
-    require(world.units is None or np.min(world.units) > 0, "units must be positive")
     for given in ("random", None) if source_for(world).has_objective else ():
         objective = objective_in(world, given, np.random.default_rng(0))
         require(

@@ -8,6 +8,7 @@ DIMENSION = 100_000
 ROUNDS = 10**10
 AGENTS = 100_000
 EVENTS = 10**7  # Firings of one recurring event.
+CALLS_AT_ONCE = 10**6  # Of a world's own calls at one instant. More mean that time stands still.
 RUNS = 1_000_000  # Sweep points times replications.
 GRAPH_LINKS = 5_000_000
 ZONES = 2000  # Of a congested network with no `trips`, where every pair travels.

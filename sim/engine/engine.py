@@ -188,7 +188,7 @@ class Engine:
         process = Agent(
             env=env,
             source=source,
-            timetable=Timetable(agent.group.arrivals, streams["arrivals"], world.times),
+            timetable=Timetable(agent.group.arrivals, streams["arrivals"], plan.times),
             marks=marks,
             most_rounds=plan.horizon or 2**62,
             last_tick=ticks(plan.scenario.until or inf),

@@ -14,9 +14,9 @@ from sim.core.params import Params
 from sim.core.plugins import cause_of
 from sim.core.streams import Streams
 from sim.engine.objective import HiddenObjective, objective_in
-from sim.engine.sources import source_for
+from sim.engine.sources import recorded_span, source_for
 from sim.engine.timing import too_late
-from sim.geometry.blind_spots import BlindSpots
+from sim.engine.vetting import vet
 from sim.learners.base import Learner, Setting
 from sim.learners.create import domain_for, require_fit
 from sim.metrics.estimates import anchoring
@@ -90,14 +90,15 @@ class Plan:
                 self.events.append((event, scenario.changes(index)))
                 self.world.foresee(self.events[-1][1])
         asked = scenario.rounds or (None if scenario.until else self.source.default_rounds)
-        self.horizon = min(filter(None, (asked, self.world.length)), default=None)
+        length, self.times = recorded_span(self.world)
+        self.horizon = min(filter(None, (asked, length)), default=None)
         self.agents = self._agents()
         self.operator = self._operator()  # It may widen the world's diameter, which learners are told.
         self._limit_repeats()
         self.learners = self._learners()
         self.cone = self._cone()
         self.anchored = self._anchored()
-        self.cautions += too_late(scenario, self.horizon, self.world.times)
+        self.cautions += too_late(scenario, self.horizon, self.times)
         if not (self.world.declares_blind_spots() or is_sought(self.world.dim, len(self.agents))):
             self.cautions.append(
                 "With so many dimensions or agents, hidden directions are not sought, so `angle` is empty. "
@@ -122,14 +123,13 @@ class Plan:
             kind, params = self.scenario.world.load(self.scenario._context)
             try:
                 plain = kind(params, self.streams.within("world"))
-                is_own = plain.declares_blind_spots() and not isinstance(plain, BlockWorld)
-                if is_own and not isinstance(plain.blind_spots(), BlindSpots | None):
-                    raise InputError("`blind_spots` must return sim.BlindSpots(self.dim, rows)")
                 world = with_context(plain)
                 if not 1 <= world.dim <= limits.DIMENSION:
                     raise InputError(
                         f"the dimension must be between 1 and {limits.DIMENSION:,}, not {world.dim:,}"
                     )
+                if not isinstance(plain, BlockWorld):
+                    vet(plain)
             except Exception as error:
                 raise InputError(cause_of(error)) from error
         return world

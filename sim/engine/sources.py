@@ -144,3 +144,8 @@ def source_for(world: World) -> type[RoundSource]:
     if isinstance(world, AdaptiveWorld):
         return Adversarial
     return Simulated if world.stateless else InTurn
+
+
+def recorded_span(world: World) -> tuple[int | None, Vector | None]:
+    """A record's number of rounds, and their times. A user's world may keep other data under those names."""
+    return (world.length, world.times) if isinstance(world, RecordedWorld) else (None, None)

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import simpy
 
+from sim.core import limits
 from sim.core.arrays import Vector
 from sim.core.errors import RunError
 from sim.core.plugins import cause_of
@@ -32,6 +33,7 @@ class WorldProcess:
         self.next_act = inf  # The operator's.
         self._agenda = sorted((self._due(index, 0), index, 0) for index in range(len(events)))
         self._calls: list[int] = []  # A heap of the ticks at which they are due.
+        self._streak = (0.0, 0)  # The tick of the last call, and the number made then.
         # A user's world may keep data of its own under that name.
         self._chosen = caller(world.chosen if callable(world.chosen) else lambda: None, "action")
         self._collect()
@@ -101,7 +103,13 @@ class WorldProcess:
         self.timeline.calls.clear()
 
     def _call(self, function: Callback, _: simpy.Event) -> None:
-        heapq.heappop(self._calls)
+        tick, (last, made) = heapq.heappop(self._calls), self._streak
+        self._streak = (tick, made + 1 if tick == last else 1)
+        if self._streak[1] > limits.CALLS_AT_ONCE:
+            raise RunError(
+                f"time stands still at {tick / TICKS_PER_UNIT:g}: the world made over "
+                f"{limits.CALLS_AT_ONCE:,} calls of its own. Give `after` a delay above zero"
+            )
         self.perform(function, "the world's own call")
 
     def perform(self, function: Callback, what: str, usual_news: str = "") -> None:

@@ -73,6 +73,11 @@ class ActionSets(ABC):
         """A round's set as its world made it, for a user's code that knows more of it than `argmax`."""
         return self[index]
 
+    def vet(self, index: int, action: Vector) -> None:
+        """Refuse an action that is plainly not in a round's set."""
+        if isinstance(offer := self.original(index), ActionSet):
+            offer.vet(action)
+
     @abstractmethod
     def scan(self, query: Query, start: int, stop: int) -> int:
         """Answer rows `start` to `stop`. Return the first that departs from the chosen action, or `stop`."""

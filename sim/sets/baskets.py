@@ -65,6 +65,10 @@ class Baskets(ActionSets):
     def forced(self) -> Flags:
         return np.logical_not(self.affordable().any(axis=1))
 
+    def vet(self, index: int, action: Vector) -> None:
+        prices, budget = self.prices[index] / _PER_UNIT, self.budgets[index] / _PER_UNIT
+        Basket(prices, budget, self.available[index]).vet(action[: len(prices)])
+
 
 class PaidBaskets(Baskets):
     """What is not spent has a value: an action ends with minus its cost, counted in `unit` millionths."""

@@ -34,6 +34,9 @@ class Menus(ActionSets):
     def forced(self) -> Flags:
         return _forced(self.options, self.starts)
 
+    def vet(self, index: int, action: Vector) -> None:
+        _require_listed(self.options[self.starts[index] : self.starts[index + 1]], action)
+
 
 @stored("menu", "options", by_constructor=True)
 class Menu(ActionSet):
@@ -52,8 +55,12 @@ class Menu(ActionSet):
         return self.options[best].copy()
 
     def vet(self, action: Vector) -> None:
-        if not _is_listed(self.options, action):
-            raise not_in_set("it is none of the menu's options")
+        _require_listed(self.options, action)
+
+
+def _require_listed(options: Matrix, action: Vector) -> None:
+    if not _is_listed(options, action):
+        raise not_in_set("it is none of the menu's options")
 
 
 @kernel

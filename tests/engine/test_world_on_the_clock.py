@@ -138,7 +138,7 @@ def test_a_large_world_may_declare_its_hidden_directions(simulate, own):
 @pytest.mark.parametrize(
     ("declare", "cause"),
     [
-        (lambda: [[1, 0]], "must return sim.BlindSpots"),
+        (lambda: [[1, 0]], "must be sim.BlindSpots"),
         (lambda: sim.BlindSpots(2, [[1, 0, 0]]), "a row of 2 numbers"),
         (lambda: sim.BlindSpots(2, [[1, 0], [2, 0]]), "must be independent"),
     ],
@@ -149,6 +149,58 @@ def test_wrong_blind_spots_are_refused_before_the_run(declare, cause):
 
     with pytest.raises(sim.InputError, match=cause):
         sim.Simulation({"world": Mine})
+
+
+def world_with(**members):
+    def action_set(self, rng):
+        return sim.Menu(rng.normal(size=(4, 3)))
+
+    return type("Mine", (sim.World,), {"dim": 3, "action_set": action_set} | members)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("names", ["a", "b", "c"]),
+        ("names", lambda self: ["a", "b"]),
+        ("places", ["home", "work"]),
+        ("domain", "box"),
+        ("domain", sim.Box),
+        ("diameter", -1),
+        ("units", [5, 5]),
+        ("prior", 0.5),
+        ("numeraire", "money"),
+    ],
+)
+def test_a_wrong_attribute_is_named_before_the_run(name, value):
+    with pytest.raises(sim.InputError, match=f"Mine: `{name}"):
+        sim.Simulation({"world": world_with(**{name: value})})
+
+
+def test_a_length_and_times_of_its_own_leave_the_clock_alone():
+    world = world_with(length=10, times=np.array([5.0, 2.0]))
+    results = sim.run({"world": world, "rounds": 20, "learners": ["ogd"]})
+    assert results.curves[["round", "time"]].iloc[-1].tolist() == [20, 20]
+
+
+def test_calls_that_stop_the_clock_fail_the_run(monkeypatch):
+    def error(delay):
+        world = world_with(start=lambda self: self.after(delay, self.start))
+        return sim.run({"world": world, "rounds": 20, "learners": ["ogd"]}).summary["error"][0]
+
+    monkeypatch.setattr(limits, "CALLS_AT_ONCE", 10)
+    assert "time stands still at 0" in error(0)
+    assert pd.isna(error(0.1))
+
+
+@pytest.mark.parametrize("world", [world_with(), "menu", "shop"])
+def test_a_behaviour_must_keep_to_the_set(world):
+    class Halving(sim.Behaviour):
+        def act(self, offer, objective, rng):
+            return offer.argmax(objective) / 2
+
+    scenario = {"world": world, "rounds": 5, "agents": [{"behaviour": Halving}], "learners": ["ogd"]}
+    assert "the behaviour failed: the action is not in the set" in sim.run(scenario).summary["error"][0]
 
 
 def test_a_constructor_of_its_own_is_explained():
