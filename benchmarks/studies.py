@@ -1,6 +1,6 @@
-"""What studies cost: starting up, the dashboard, a second process, and very many runs.
+"""What studies cost: starting up, the dashboard, the journal, a second process, and very many runs.
 
-    python benchmarks/studies.py [startup] [dashboard] [jobs] [many]
+    python benchmarks/studies.py [startup] [dashboard] [journal] [jobs] [many]
 
 Every figure is a ratio of the wall-clock times of whole commands. It needs a quiet machine with two cores.
 """
@@ -64,6 +64,19 @@ def dashboard():
     return "with the dashboard / without", *map(min, zip(*pairs, strict=True)), "under 1.05"
 
 
+def journal():
+    study = "from sim.study import run; run.run('shop', overrides={{'rounds': 3000}}, out='{}')"
+    none = "import contextlib as c, sim.study.run as r; r.Journal = lambda *given: c.nullcontext(given[-1]); "
+    pairs = [
+        [
+            timed(sys.executable, "-c", start + study.format(f"{name}{n}"))
+            for name, start in (("with", ""), ("no", none))
+        ]
+        for n in range(3)
+    ]
+    return "with the journal / without", *map(min, zip(*pairs, strict=True)), "under 1.05"
+
+
 def jobs():
     study = [*OILO, "shop", "--set", "rounds=4000"]
     trial = timed(*study, "--set", "replications=4")
@@ -88,7 +101,7 @@ def many():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (startup, dashboard, jobs, many)}
+    parts = {part.__name__: part for part in (startup, dashboard, journal, jobs, many)}
     with TemporaryDirectory() as scratch:
         os.chdir(scratch)
         timed(*OILO, "shop")  # Compiles whatever is not cached.

@@ -3,19 +3,17 @@
 import shutil
 import subprocess
 import sys
-from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
-from rich.console import Console
 from rich.style import Style
 
 import sim
 from sim.study.run import conduct, executor_for
 from sim.study.study import Study, document_of
-from sim.ui.dashboard.live import Dashboard
+from sim.ui.dashboard.board import Board
 
 HERE = Path(__file__).parent
 CELL = 12, 24  # Pixels.
@@ -23,13 +21,13 @@ PAPER, INK = "#14161A", "#DDDDDD"
 BRAILLE = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]  # Each bit's column and row.
 
 
-class Camera(Dashboard):
+class Camera(Board):
     """Keeps the last frame from before the end."""
 
     def glimpse(self, run, glimpse):
         super().glimpse(run, glimpse)
         if self.share < 0.99:
-            self.kept = self.picture()
+            self.kept = self.picture(126, 45, with_keys=True)
 
 
 def painted(canvas):
@@ -53,9 +51,8 @@ def painted(canvas):
 
 
 def dashboard():
-    console = Console(file=StringIO(), force_terminal=True, width=126, height=31)
     for _ in range(2):  # The first time may include compiling.
-        with Camera(None, console) as camera:
+        with Camera(None) as camera:
             conduct(Study(document_of("shop")), executor_for(1), None, camera)
     painted(camera.kept).save(HERE / "dashboard.png", optimize=True)
 

@@ -147,10 +147,12 @@ class Engine:
     def _numbered(self, rows: Columns) -> Columns:
         return {"replication": np.full(len(rows["time"]), self.replication)} | rows
 
-    def snapshot(self, agents: int = 8) -> Record:
-        """The record so far of the first few agents. Call it from a watcher."""
-        monitors = self.monitors[: agents * len(self._audiences)]
-        return record_of(self.plan, self.replication, monitors, "running", "")
+    def snapshot(self, agents: int = 8, first: int = 0) -> Record:
+        """The record so far of a few agents, from the `first`. Call it from a watcher."""
+        return record_of(self.plan, self.replication, self.monitors_of(agents, first), "running", "")
+
+    def monitors_of(self, agents: int, first: int) -> list[Monitor]:
+        return self.monitors[first * len(self._audiences) : (first + agents) * len(self._audiences)]
 
     def _start(self, agent: AgentPlan, audience: list[LearnerPlan], rank: int) -> simpy.Process:
         plan, env, world = self.plan, self.env, self.plan.world

@@ -87,6 +87,7 @@ class Monitor:
     truth: Vector | None  # c* in the latest round.
     after_block: Callable[["Monitor", Rounds], None]
     ledger: Ledger = field(default_factory=lambda: Ledger(4))
+    latest: tuple[Rounds, list[Answers]] | None = None  # The last block booked, for spectators.
     rounds: int = 0
     tick: float = 0.0
     first_gap: float = np.inf  # The first round in which the agent was not optimal.
@@ -106,6 +107,7 @@ class Monitor:
                 self.cone.add(rounds.sets, rounds.chosen)
             for score, answers in zip(self.scores, all_answers, strict=True):
                 score.book(rounds, secrets, answers, self.first_gap)
+            self.latest = rounds, all_answers
             self.after_block(self, rounds)
 
     def _book(self, rounds: Rounds, secrets: Secrets | None) -> None:

@@ -4,7 +4,7 @@ import logging
 import pickle
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -21,10 +21,11 @@ from sim.core.plugins import with_imports
 from sim.engine.engine import Engine
 from sim.scenario.load import check
 from sim.scenario.sweep import mention
+from sim.study.courier import Courier, lookout_at_desk
 from sim.study.executors import Audience, Executor, Outcomes
 from sim.study.inputs import digest_of
 from sim.study.manifest import code_versions
-from sim.study.perform import GLIMPSE_SECONDS, Lookout, Outcome, Viewing, one_thread, perform
+from sim.study.perform import GLIMPSE_SECONDS, Outcome, one_thread, perform
 from sim.study.study import Run, Study
 
 RUNS_IN_FLIGHT = 2000  # Enough to fill a large cluster, and few enough to spare its scheduler.
@@ -51,9 +52,10 @@ class Cluster(Executor):
             if runs:
                 given = not isinstance(self.cluster, str)
                 client = self.cluster if given else stack.enter_context(_connect(self.cluster))
-                yield from self._gather(client, _submitted(client, study, runs), audience)
+                courier = stack.enter_context(Courier(client, partial(self.viewing, audience)))
+                yield from self._gather(client, _submitted(client, study, runs, courier), courier, audience)
 
-    def _gather(self, client: Any, coming: Iterator[Any], audience: Audience) -> Outcomes:
+    def _gather(self, client: Any, coming: Iterator[Any], courier: Courier, audience: Audience) -> Outcomes:
         flying: dict[Any, Run] = {}
         landed = SimpleQueue[Any]()
         if not client.nthreads():
@@ -65,6 +67,9 @@ class Cluster(Executor):
                     future.add_done_callback(landed.put)
                 if not flying:
                     return
+                if glimpses := courier.collect():
+                    for run in sorted(glimpses.keys() & flying.values()):
+                        audience.glimpse(run, glimpses[run])
                 try:
                     future = landed.get(timeout=GLIMPSE_SECONDS)
                 except Empty:
@@ -98,7 +103,7 @@ def _connect(address: str) -> Any:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-def _submitted(client: Any, study: Study, runs: list[Run]) -> Iterator[tuple[Run, Any]]:
+def _submitted(client: Any, study: Study, runs: list[Run], courier: Courier) -> Iterator[tuple[Run, Any]]:
     @cache
     def parcel(path: Path) -> Any:
         # A task rather than scattered data, so that it outlives any worker.
@@ -106,7 +111,7 @@ def _submitted(client: Any, study: Study, runs: list[Run]) -> Iterator[tuple[Run
 
     for run in runs:
         point = study.points[run.point]
-        order = _Order(study, run)
+        order = _Order(study, run, courier)
         yield run, client.submit(_perform, order, *map(parcel, point.files.values()), pure=False)
 
 
@@ -117,12 +122,12 @@ def _deliver(parcel: _Parcel) -> _Parcel:
 class _Order:
     """Not a tuple or a dataclass, which Dask would take apart in search of futures."""
 
-    def __init__(self, study: Study, run: Run) -> None:
+    def __init__(self, study: Study, run: Run, courier: Courier) -> None:
         point = study.points[run.point]
         self.document = study.packed(run.point)
         self.key = uuid4()
         _SENT[self.key] = point.document
-        self.replication = run.replication
+        self.run, self.courier, self.viewing = run, courier.name, courier.viewing()
         self.mentions = list(point.files)
         # A user's class opens these itself, so they cannot be put elsewhere for it.
         here, sent = Path.cwd(), set(point.files.values())
@@ -153,10 +158,13 @@ def _perform(order: _Order, *parcels: _Parcel) -> Outcome:
 
     def prepare() -> Engine:
         document = _SENT.get(order.key) or pickle.loads(order.document)
-        return Engine(check(document, lambda name: paths[mention(name)]), order.replication)
+        return Engine(check(document, lambda name: paths[mention(name)]), order.run.replication)
 
     one_thread()  # Never undone, since the worker's other threads may be in runs of their own.
-    return perform(prepare, Lookout(lambda: Viewing(stopping=task.state == "cancelled"), lambda _: None))
+    with lookout_at_desk(
+        order.courier, order.run, order.viewing, lambda: task.state == "cancelled"
+    ) as lookout:
+        return perform(prepare, lookout)
 
 
 _UNPACKING = Lock()

@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from sim.engine.record import Record
+from sim.study.glimpses import Glimpse
 from sim.study.outline import Outline
-from sim.study.perform import Glimpse, Lookout, Outcome, Viewing, perform
+from sim.study.perform import Lookout, Outcome, Ration, Viewing, perform
 from sim.study.study import Run, Study
 
 Outcomes = Generator[tuple[Run, Outcome], None, None]
@@ -53,13 +54,14 @@ class Executor:
 
     def viewing(self, audience: Audience) -> Viewing:
         """What the runs in hand should heed now."""
-        return replace(audience.viewing, stopping=self.stopping)
+        return replace(audience.viewing, stopping=True) if self.stopping else audience.viewing
 
 
 class Serial(Executor):
     def outcomes(self, study: Study, runs: list[Run], audience: Audience) -> Outcomes:
+        ration = Ration()
         for run in runs:
             if self.stopping:
                 return
-            lookout = Lookout(partial(self.viewing, audience), partial(audience.glimpse, run))
+            lookout = Lookout(partial(self.viewing, audience), partial(audience.glimpse, run), ration)
             yield run, perform(partial(study.simulation, run), lookout)

@@ -1,10 +1,10 @@
 """One run of a study, wherever it takes place, and what can be seen of it on the way."""
 
+from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
-from math import atan2
 from time import perf_counter, sleep, thread_time
 from typing import Any
 
@@ -14,96 +14,132 @@ from sim.core import stopping
 from sim.core.plugins import cause_of
 from sim.engine.engine import Engine
 from sim.engine.mail import Rounds
-from sim.engine.monitor import Monitor
 from sim.engine.record import SUMMARY_COLUMNS, Record
+from sim.study.glimpses import Glimpse, glimpse_of
 
 GLIMPSE_SECONDS = 0.2
-WATCHING_SHARE = 0.025  # Of the time, at most, goes to glimpses and to whatever is done with them.
-AGENTS_IN_VIEW = 8
-
-
-@dataclass(frozen=True)
-class Plane:
-    """In dimension two, the angles of the first agent's cone, of its c* and of its learners' estimates."""
-
-    arc: tuple[float, float] | None
-    truth: float | None
-    estimates: dict[str, float]
-
-
-@dataclass(frozen=True)
-class Glimpse:
-    """A run in progress. Its `record` is the one so far, with the columns that `record_of` gives."""
-
-    rounds: int
-    time: float
-    news: list[tuple[float, str]] = field(default_factory=list)  # Each with its time.
-    plane: Plane | None = None
-    record: Record | None = None
+CHORE_SHARE = 0.01  # Of the time, for each of taking glimpses, drawing them and writing the journal.
+NAP_SECONDS = 0.02
+SETTLING_SECONDS = 0.5  # How long a pause may wait for the blocks that other agents have begun.
 
 
 @dataclass(frozen=True)
 class Viewing:
     """How a run is watched and steered. A run asks for it after each block, so it may change."""
 
-    detailed: bool = False  # Whether glimpses carry the record so far.
+    detailed: bool = False  # Whether glimpses carry the record so far, and the sights.
     pace: float | None = None  # The most rounds in a second.
     stopping: bool = False
+    paused: bool = False
+    steps: int = 0  # Each time that it rises, a paused run makes one round.
+    agent: int = 0  # The index of one that glimpses must show.
+    seconds: float = GLIMPSE_SECONDS  # The least between glimpses.
+
+
+class Ration:
+    """Holds a chore to its share of the time. Do the chore inside it, and `rest` before the next."""
+
+    def __init__(self) -> None:
+        self._costs = deque([0.0], maxlen=2)
+
+    def __enter__(self) -> None:
+        self._began = thread_time()
+
+    def __exit__(self, *_: object) -> None:
+        self._costs.append(thread_time() - self._began)
+
+    def rest(self, least: float) -> float:
+        return max(least, min(self._costs) / CHORE_SHARE)  # One high cost may be an import, or compiling.
 
 
 class Lookout:
-    """Watches a simulation: holds it to the pace, and hands a glimpse to `show` now and then."""
+    """Watches a simulation: holds it to the pace or pauses it, and hands a glimpse to `show` now and then.
 
-    def __init__(self, viewing: Callable[[], Viewing], show: Callable[[Glimpse], None]) -> None:
-        self.viewing = viewing
-        self.show = show
+    Runs that follow each other share a `ration`.
+    """
+
+    def __init__(
+        self, viewing: Callable[[], Viewing], show: Callable[[Glimpse], None], ration: Ration | None = None
+    ) -> None:
+        self.viewing, self.show, self.ration = viewing, show, ration or Ration()
+        self._heeded = viewing()
+        self._steps = self._heeded.steps
         self._paced = perf_counter()
-        self._due = self._paced + (0 if viewing().pace else GLIMPSE_SECONDS)
+        self._due = self._paced + (0 if self._heeded.pace else self.ration.rest(self._heeded.seconds))
+        self._unsettled: set[str] = set()  # Agents that may be in the middle of a block of several rounds.
+        self._settled_by = 0.0
 
     def follow(self, simulation: Engine) -> Record:
-        if pace := self.viewing().pace:
-            simulation.block_size = max(1, int(pace / 20 / len(simulation.plan.agents)))
+        simulation.block_size = self._block_size(simulation)
         try:
             return simulation.run(self._look)
         except stopping.Stopped:
             return simulation.record()
 
-    def _look(self, simulation: Engine, agent: str, rounds: Rounds) -> None:
+    def glimpse(self, simulation: Engine, with_record: bool) -> Glimpse:
+        rounds, time = simulation.rounds_done, simulation.time
+        if not self._heeded.detailed:
+            return Glimpse(rounds, time)
+        try:
+            return glimpse_of(simulation, self._heeded.agent, with_record)
+        except Exception as error:  # No result may depend on whether anyone looked.
+            return Glimpse(rounds, time, [(time, f"cannot be shown: {cause_of(error)}")])
+
+    def _block_size(self, simulation: Engine) -> int | None:
+        if self._heeded.paused:
+            return 1
+        pace = self._heeded.pace
+        return max(1, int(pace / 20 / len(simulation.plan.agents))) if pace else None
+
+    def _heed(self, simulation: Engine) -> Viewing:
         viewing = self.viewing()
+        if viewing is not self._heeded and viewing != self._heeded:
+            if viewing.paused and simulation.block_size != 1:
+                self._unsettled = {agent.name for agent in simulation.plan.agents}
+                self._settled_by = perf_counter() + SETTLING_SECONDS
+            if viewing.pace != self._heeded.pace:
+                self._paced = perf_counter()
+            self._heeded, self._due = viewing, 0.0
+            simulation.block_size = self._block_size(simulation)
         if viewing.stopping:
             simulation.stop()
+        return viewing
+
+    def _look(self, simulation: Engine, agent: str, rounds: Rounds) -> None:
+        viewing = self._heed(simulation)
+        self._unsettled.discard(agent)
+        if viewing.paused and not (self._unsettled and perf_counter() < self._settled_by):
+            self._hold(simulation)
+            return
+        if perf_counter() >= self._due:
+            self._show(simulation)
         if pace := viewing.pace:
             # After a stall, such as compiling, it does not rush to catch up.
             self._paced = max(self._paced + len(rounds.ticks) / pace, perf_counter() - GLIMPSE_SECONDS)
-            sleep(max(0.0, self._paced - perf_counter()))
-        if (now := perf_counter()) < self._due:
-            return
-        began = thread_time()
-        self.show(glimpse_of(simulation, viewing.detailed))
-        cost = thread_time() - began
-        self._due = now + (
-            GLIMPSE_SECONDS / 2 if pace else max(GLIMPSE_SECONDS, min(cost / WATCHING_SHARE, 2))
+            while (left := self._paced - perf_counter()) > 0 and self.viewing() == viewing:
+                sleep(min(left, NAP_SECONDS))
+            if self.viewing() != viewing and self._heed(simulation).paused and not self._unsettled:
+                self._hold(simulation)
+
+    def _hold(self, simulation: Engine) -> None:
+        self._due = 0.0
+        while (viewing := self._heed(simulation)).paused and not viewing.stopping:
+            if self._steps < viewing.steps:
+                self._steps += 1
+                return
+            if not self._due:
+                self._show(simulation)
+            sleep(NAP_SECONDS)
+        self._steps, self._paced = viewing.steps, perf_counter()
+
+    def _show(self, simulation: Engine) -> None:
+        with self.ration:
+            glimpse = self.glimpse(simulation, with_record=True)
+        self.show(glimpse)
+        viewing = self._heeded
+        self._due = perf_counter() + (
+            viewing.seconds / 2 if viewing.pace else self.ration.rest(viewing.seconds)
         )
-
-
-def glimpse_of(simulation: Engine, detailed: bool) -> Glimpse:
-    flat = simulation.plan.world.dim == 2 and simulation.monitors
-    return Glimpse(
-        simulation.rounds_done,
-        simulation.time,
-        simulation.world.news.rows()[-50:],
-        _plane(simulation.monitors[0]) if flat else None,
-        simulation.snapshot(AGENTS_IN_VIEW) if detailed else None,
-    )
-
-
-def _plane(monitor: Monitor) -> Plane:
-    estimates = {score.name: score.process.estimate() for score in monitor.scores if not score.error}
-    return Plane(
-        monitor.cone.arc if monitor.cone else None,
-        None if monitor.truth is None else atan2(monitor.truth[1], monitor.truth[0]),
-        {name: atan2(y, x) for name, (x, y) in estimates.items() if x or y},
-    )
 
 
 # A record with the last view of its run, or why there is none. None if it was stopped before it began.
@@ -116,7 +152,7 @@ def perform(prepare: Callable[[], Engine], lookout: Lookout) -> Outcome:
             simulation = prepare()
         except Exception as error:
             return cause_of(error)
-        return lookout.follow(simulation), glimpse_of(simulation, detailed=False)
+        return lookout.follow(simulation), lookout.glimpse(simulation, with_record=False)
     return None
 
 

@@ -26,10 +26,11 @@ from sim.core.threads import ONE_THREAD
 from sim.engine.engine import Engine
 from sim.scenario.load import check
 from sim.study.executors import Audience, Executor, Outcomes
-from sim.study.perform import GLIMPSE_SECONDS, Lookout, Outcome, Viewing, on_compiling, one_thread, perform
+from sim.study.perform import Lookout, Outcome, Ration, Viewing, on_compiling, one_thread, perform
 from sim.study.study import Run, Study
 
 ATTEMPTS = 2  # A worker may be killed by chance. A run that kills two is at fault itself.
+KEY_SECONDS = 0.05  # The longest that a new `Viewing` waits to be sent.
 _SAFE_PATH = "PYTHONSAFEPATH"
 
 
@@ -54,7 +55,7 @@ class Processes(Executor):
                 for worker in busy.values():
                     worker.view(self.viewing(audience))
                 try:
-                    run, news = mail.get(timeout=GLIMPSE_SECONDS)
+                    run, news = mail.get(timeout=KEY_SECONDS)
                 except Empty:
                     audience.wait()
                     continue
@@ -138,6 +139,7 @@ class _Line:
 
     connection: Any
     viewing: Viewing
+    ration = Ration()
 
     @classmethod
     def open(cls, connection: Any, viewing: Viewing) -> None:
@@ -159,7 +161,7 @@ def _perform(run: Run, document: bytes) -> Outcome:
     def tell(*call: Any) -> None:
         _Line.connection.send((run, methodcaller(*call)))
 
-    lookout = Lookout(lambda: _Line.viewing, lambda glimpse: tell("glimpse", run, glimpse))
+    lookout = Lookout(lambda: _Line.viewing, lambda glimpse: tell("glimpse", run, glimpse), _Line.ration)
     with one_thread(), on_compiling(lambda: tell("compiling")):
         outcome = perform(lambda: Engine(check(pickle.loads(document)), run.replication), lookout)
     sys.stdout.flush()

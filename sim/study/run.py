@@ -16,6 +16,7 @@ from sim.engine.record import Record
 from sim.scenario.load import Source
 from sim.study.additions import joined, owed
 from sim.study.executors import Audience, Executor, Outcomes, Serial
+from sim.study.journal import Journal
 from sim.study.manifest import manifest_of
 from sim.study.outline import outline_of
 from sim.study.perform import failure, one_thread
@@ -83,6 +84,9 @@ def conduct(
         records: dict[Run, Record] = store.records() if store else {}
         missing = {each: names for each in study.runs if (names := owed(study, each, records.get(each)))}
         kept = {each: record for each, record in records.items() if each not in missing}
+        if store:
+            ids = [point["id"] for point in store.asked["points"]]
+            audience = stack.enter_context(Journal(store.folder, ids, audience))
         audience.begin(outline_of(study), kept)
         stack.enter_context(one_thread())
         stack.enter_context(stopping.handling(signal.SIGINT, partial(_on_ctrl_c, executor)))

@@ -13,9 +13,9 @@ from sim.core.wording import counted
 from sim.engine.record import Record
 from sim.scenario.sweep import Point, describe
 from sim.study.executors import Audience
+from sim.study.glimpses import Glimpse
 from sim.study.grids import Grid
 from sim.study.outline import Outline
-from sim.study.perform import Glimpse
 from sim.study.study import Run, Study, with_keys
 
 TRIALS = 5  # Not the study's own replications, so that adding to those changes no choice.

@@ -91,7 +91,7 @@ def _resume(follower: Follower, source: GrowingFile) -> None:
 
 def _watch(follower: Follower, source: GrowingFile, live: bool) -> Findings:
     is_typed = str(source.path) == "-" and os.isatty(0)  # Then the keys are the rows.
-    audience = audience_for(live and not is_typed)
+    audience = audience_for(live and not is_typed, steers=False)
     lines = PlainLines(follower.state.tallies)
     is_plain = not audience.viewing.detailed
 

@@ -6,8 +6,9 @@ from typing import Self
 from sim.core.wording import counted, number
 from sim.engine.record import Record
 from sim.study.executors import Audience
+from sim.study.glimpses import Glimpse
 from sim.study.outline import Outline
-from sim.study.perform import Glimpse, Viewing, is_finished
+from sim.study.perform import Viewing, is_finished
 from sim.study.study import Run
 from sim.ui.terminal import say
 
@@ -21,6 +22,7 @@ class Progress(Audience):
         self.running: dict[Run, Glimpse] = {}
         self.ended = self.failed = 0
         self.compiled = False
+        self._halted: float | None = None
         self._rounds_ended = self._rounds_kept = 0
         self._began = self._told = perf_counter()
 
@@ -75,7 +77,16 @@ class Progress(Audience):
 
     @property
     def elapsed(self) -> float:
-        return perf_counter() - self._began
+        """Without pauses."""
+        return (self._halted or perf_counter()) - self._began
+
+    @elapsed.setter
+    def elapsed(self, seconds: float) -> None:
+        self._began += self.elapsed - seconds
+
+    def halt_clock(self, halted: bool) -> None:
+        elapsed, self._halted = self.elapsed, perf_counter() if halted else None
+        self.elapsed = elapsed
 
     @property
     def rounds(self) -> int:
@@ -97,12 +108,12 @@ class Progress(Audience):
         if rate := (self.rounds - self._rounds_kept) / self.elapsed:
             parts.append(f"{number(float(f'{rate:.3g}'))} rounds/s")
             if self.complete:
-                parts.append(f"took {_clock(self.elapsed)}")
+                parts.append(f"took {as_clock(self.elapsed)}")
             elif in_all is not None:
-                parts.append(f"{_clock((in_all - self.rounds) / rate)} left")
+                parts.append(f"{as_clock((in_all - self.rounds) / rate)} left")
         return "  ".join(parts)
 
 
-def _clock(seconds: float) -> str:
+def as_clock(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"

@@ -59,14 +59,14 @@ class Session:
             raise typer.Exit(1)
 
 
-def audience_for(live: bool = True, pace: float | None = None) -> Progress:
+def audience_for(live: bool = True, pace: float | None = None, steers: bool = True) -> Progress:
     """The dashboard where there is a terminal for it, or else plain lines. Use it in a `with`."""
     screen = console(stderr=True)
     if not (live and sys.stderr.isatty() and screen.is_interactive and screen.encoding.startswith("utf")):
         return Progress(pace)
     from sim.ui.dashboard.live import Dashboard
 
-    return Dashboard(pace, screen)
+    return Dashboard(pace, screen, steers)
 
 
 def _finite(value: Any) -> Any:

@@ -21,7 +21,7 @@ class Timeline:
         self.now = 0.0
         self.calls: list[tuple[float, Callback]] = []  # With their delays, until the engine collects them.
         self._rows: dict[tuple[str, str, float], tuple[float, float]] = {}
-        self._series: set[tuple[str, str]] = set()
+        self.latest: dict[tuple[str, str], float] = {}  # By quantity and item.
         self._stretch = 0.0  # Zero while every row is kept.
 
     def after(self, delay: float, function: Callback) -> None:
@@ -33,8 +33,8 @@ class Timeline:
         if not isinstance(value, Real | np.bool_):
             raise InputError(f"the value of '{quantity}' must be one number, not {type(value).__name__}")
         series = str(quantity), "" if item is None else str(item)
-        self._series.add(series)
-        if len(self._series) > limits.WORLD_SERIES:
+        self.latest[series] = float(value)
+        if len(self.latest) > limits.WORLD_SERIES:
             raise InputError(f"a world may record at most {limits.WORLD_SERIES:,} quantities and items")
         place = self._place(series[1], self.now) if self._stretch else len(self._rows)
         self._keep((*series, place), self.now, float(value))
@@ -54,6 +54,13 @@ class Timeline:
         rows, self._rows = self._rows, {}
         for (quantity, item, _), (time, value) in rows.items():
             self._keep((quantity, item, self._place(item, time)), time, value)
+
+    def totals(self) -> dict[str, list[tuple[float, float]]]:
+        """The times and values of each quantity that has no item."""
+        found: dict[str, list[tuple[float, float]]] = {}
+        for key in [key for key in self._rows if not key[1]]:
+            found.setdefault(key[0], []).append(self._rows[key])
+        return found
 
     def columns(self) -> dict[str, np.ndarray]:
         """The rows in clock order. An item that was not given is empty text."""

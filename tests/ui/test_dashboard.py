@@ -5,8 +5,9 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
+from sim.study.glimpses import Glimpse
 from sim.study.outline import Outline
-from sim.study.perform import Glimpse, on_compiling
+from sim.study.perform import on_compiling
 from sim.study.run import conduct, executor_for
 from sim.study.study import Run, Study, document_of
 from sim.ui.dashboard.live import Dashboard
@@ -22,8 +23,10 @@ def watched(source, **overrides):
 
 
 def screen(dashboard, width=80, height=24):
-    dashboard.console.size = width, height
-    lines = ["".join(character for character, _ in row) for row in dashboard.picture().cells]
+    lines = [
+        "".join(character for character, _ in row)
+        for row in dashboard.picture(width, height, with_keys=True).cells
+    ]
     assert len(lines) < height
     assert {cell_len(line) for line in lines} == {width}
     return "\n".join(lines)

@@ -5,7 +5,7 @@ import numpy as np
 from sim.engine.record import SUMMARY_COLUMNS, Columns, Record
 from sim.metrics.columns import CAVEATS, COLUMNS
 from sim.study.following.findings import Findings
-from sim.study.perform import Glimpse
+from sim.study.glimpses import Glimpse
 
 LABEL = {"replication": 0, "agent": "everyone", "learner": "bayes"}
 

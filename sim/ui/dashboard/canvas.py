@@ -72,8 +72,12 @@ class Canvas:
         self.part(1, 0, self.width - 2, 1).write(0, 0, " ", *title, " ")
         return self.part(2, 1, self.width - 4, self.height - 2)
 
-    def table(self, rows: Sequence[Sequence[Span]], label_width: int) -> None:
-        """A column of labels, then as many columns of numbers as fit. Empty ones are left out."""
+    def table(self, rows: Sequence[Sequence[Span]], label_width: int) -> tuple[int, list[str]]:
+        """A column of labels, then as many columns of numbers as fit. Empty ones are left out.
+
+        Returns where a next column would start, and the headings of those that did not fit.
+        """
+        crowded_out = []
         x, cells = 0, [[(span, "") if isinstance(span, str) else span for span in row] for row in rows]
         for index, column in enumerate(zip(*cells, strict=True)):
             if index and not any(text for text, _ in column[1:]):
@@ -81,11 +85,13 @@ class Canvas:
             width = max(cell_len(printable(text)) for text, _ in column)
             width = width if index else min(width, label_width)
             if x + width > self.width:
+                crowded_out.append(column[0][0])
                 continue
             for y, (text, style) in enumerate(column):
                 text = fitted(text, width)
                 self.write(x + (width - cell_len(text) if index else 0), y, (text, style))
             x += width + 2
+        return x, crowded_out
 
     def __rich_console__(self, *_: object) -> Iterator[Segment]:
         for row in self.cells:

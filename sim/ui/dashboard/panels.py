@@ -2,33 +2,62 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from sim.analysis.tables import as_grid
 from sim.core.wording import counted, number, percent, with_margin
 from sim.metrics.columns import CAVEATS, title_of
+from sim.study.glimpses import Glimpse
 from sim.study.outline import Outline
-from sim.study.perform import AGENTS_IN_VIEW, Glimpse
 from sim.study.study import Run
 from sim.ui.dashboard import plots
 from sim.ui.dashboard.canvas import FAINT, Canvas, Span
-from sim.ui.dashboard.scene import Scene, Tally
+from sim.ui.dashboard.scene import Scene, Tally, agents_in, of_agent
+from sim.ui.dashboard.world import WorldPanels
 
 Panel = Callable[[Canvas], None]
 
 
 @dataclass
+class Focus:
+    """What the user has picked. None stands for the best learner, all agents, the run in hand."""
+
+    learner: str | None = None
+    agent: int | None = None
+    point: int | None = None
+    chart: int = 0  # The first of those shown.
+    world: bool = False
+
+
+@dataclass
 class Frame:
-    """Everything below the progress bar."""
+    """Everything between the progress bar and the keys. The glimpse has a record."""
 
     outline: Outline
     run: Run
-    scene: Scene
     glimpse: Glimpse
     tallies: dict[int, Tally]
     colours: dict[str, str]
+    focus: Focus
+
+    @cached_property
+    def picked_agent(self) -> str | None:
+        """None also until a glimpse comes that has it."""
+        names = dict(enumerate(agents_in(self.glimpse.record), self.glimpse.first_agent))
+        return None if self.focus.agent is None else names.get(self.focus.agent)
+
+    @cached_property
+    def scene(self) -> Scene:
+        record = self.glimpse.record
+        assert record
+        return Scene(record if self.picked_agent is None else of_agent(record, self.picked_agent))
+
+    @cached_property
+    def picked_learner(self) -> str:
+        ranking = self.scene.ranking
+        return self.focus.learner if self.focus.learner in ranking else next(iter(ranking), "")
 
     def draw(self, canvas: Canvas) -> None:
         self.heading(canvas)
@@ -37,23 +66,33 @@ class Frame:
         self.agent(canvas.part(0, shown + 2, canvas.width, 1))
         if not self.scene.ranking:
             return
-        body = canvas.above_and_below(shown + 3)[1]
+        body, learner = canvas.above_and_below(shown + 3)[1], self.picked_learner
+        world = WorldPanels(self.glimpse, self.picked_agent, learner, self.colours[learner])
+        if self.focus.world:
+            world.draw(body)
+            return
         if len(self.outline.points) > 1:
             rows = min(len(self.outline.points) + 3, max(body.height // 3, 6))
             body, below = body.above_and_below(body.height - rows)
             self.sweep(below)
+        if has_world := world.has_sights and body.height >= 30:
+            body, below = body.above_and_below(body.height - 17 if body.height >= 32 else 16)
+            world.draw(below)
         charts, side = body.left_and_right(body.width - max(body.width // 3, min(body.width // 2, 42)))
-        if self.glimpse.news and side.height >= 20:
+        has_news = self.glimpse.news and not has_world
+        if has_news and side.height >= 20:
             side, below = side.above_and_below(max(min(self._side_rows(), side.height - 6), side.height // 2))
-            self.news(below)
-        elif self.glimpse.news and charts.height >= 12:
+            world.news(below)
+        elif has_news and charts.height >= 12:
             charts, below = charts.above_and_below(charts.height - 5)
-            self.news(below)
+            world.news(below)
         self.estimate(side)
-        self._tile(charts, self._charts())
+        panels = self._charts()
+        first = self.focus.chart % len(panels)
+        self._tile(charts, panels[first:] + panels[:first])
 
     def _side_rows(self) -> int:
-        return len(self.scene.estimates[self.scene.ranking[0]]["estimate"]) + 2
+        return len(self.scene.estimates[self.picked_learner]["estimate"]) + 2
 
     def _charts(self) -> list[Panel]:
         """The most telling first."""
@@ -84,11 +123,13 @@ class Frame:
         point, agents = self.outline.points[self.run.point], self.outline.points[self.run.point].agents
         parts = [f"replication {self.run.replication}", f"time {number(self.glimpse.time)}"]
         parts.append(counted(self.glimpse.rounds, "round"))
-        if agents > 1:
+        if self.picked_agent is not None:
+            parts.insert(0, self.picked_agent)
+        elif agents > 1:
             seen = len(next(iter(self.scene.rows.values())))
-            parts.append(
-                f"mean of {seen:,}{f' of {agents:,}' if AGENTS_IN_VIEW <= seen < agents else ''} agents"
-            )
+            parts.append(f"mean of {seen:,}{f' of {agents:,}' if seen < agents else ''} agents")
+        if self.focus.point is not None:
+            parts.insert(0, f"point {self.run.point + 1} of {len(self.outline.points):,}")
         swept = [f"{key.rpartition('.')[2]}={value}" for key, value in point.values.items()]
         canvas.write(0, 0, (" · ".join([*dict.fromkeys(swept), *parts]), FAINT))
 
@@ -106,7 +147,13 @@ class Frame:
         ]
         headings += [*map(title_of, rest), "seconds"]
         rows: list[list[Span]] = [[(heading, "bold") for heading in headings]]
-        names = list(scene.rows) if len(scene.rows) < canvas.height else scene.ranking[: canvas.height - 1]
+        names = list(scene.rows)
+        if len(names) >= canvas.height:
+            order = list(dict.fromkeys([*scene.ranking, *names]))
+            names = sorted(order, key=lambda name: name != self.picked_learner)[: max(canvas.height - 2, 0)]
+            names.sort(key=order.index)
+            others = [name + " (failed)" * (name not in scene.ranking) for name in order if name not in names]
+            canvas.write(0, canvas.height - 1, (f"and {len(others):,} more: {', '.join(others)}", FAINT))
         for name in names:
             style = "bold" if scene.ranking[:1] == [name] else ""
             mean = tally.means.get(name) if several else None
@@ -118,7 +165,10 @@ class Frame:
             ]
             cells += [number(scene.mean(name, column)) for column in rest]
             cells.append(f"{sum(row['seconds'] or 0 for row in scene.rows[name]):.2f}")
-            rows.append([(f"● {name}", f"{self.colours[name]} {style}"), *((cell, style) for cell in cells)])
+            mark = "▶" if name == self.focus.learner else "●"
+            rows.append(
+                [(f"{mark} {name}", f"{self.colours[name]} {style}"), *((cell, style) for cell in cells)]
+            )
             if scene.rows[name][0]["error"]:
                 rows[-1][1] = ("failed", "red")
         canvas.table(rows, label_width=max(canvas.width // 5, 16))
@@ -159,10 +209,12 @@ class Frame:
         canvas.write(0, 0, *(span for words, value in facts for span in ((words, FAINT), f"{value}   ")))
 
     def _series(self, column: str, names: list[str]) -> list[plots.Series]:
-        return [(*self.scene.curve(name, column), self.colours[name]) for name in reversed(names)]
+        """The picked learner's is drawn over the others."""
+        names = sorted(names, key=lambda name: name != self.picked_learner)[::-1]
+        return [(*self.scene.curve(name, column), self.colours[name]) for name in names]
 
     def curves(self, column: str, canvas: Canvas) -> None:
-        series, title = self._series(column, self.scene.ranking[:12]), [(title_of(column), "bold")]
+        series, title = self._series(column, self.scene.ranking), [(title_of(column), "bold")]
         if column == "shortfall" and self.scene.mean(self.scene.ranking[0], "suboptimality"):
             series.insert(0, (*self.scene.curve(self.scene.ranking[0], "suboptimality"), FAINT))
             title.append((" and the agent's Δ_T", FAINT))
@@ -192,20 +244,20 @@ class Frame:
         )
 
     def estimate(self, canvas: Canvas) -> None:
-        best = self.scene.ranking[0]
-        found, colour = self.scene.estimates[best], self.colours[best]
+        name = self.picked_learner
+        found, colour = self.scene.estimates[name], self.colours[name]
         known, count, room = np.isfinite(found["truth"]).all(), len(found["truth"]), canvas.height - 2
-        if plane := self.glimpse.plane:
+        if (plane := self.glimpse.plane) and self.picked_agent in (None, plane.agent):
             arc = ("▆ cone  " if plane.arc else "", "#F0C020")
             plots.compass(
                 canvas.framed(arc, ("★ c*  " * int(known), "bold"), "rays: estimates"), plane, self.colours
             )
         elif "row" in found and np.isfinite(found["estimate"]).all():
             maps = {"truth": as_grid(found, "truth")} if known else {}
-            maps[best] = as_grid(found, "estimate")
+            maps[name] = as_grid(found, "estimate")
             plots.heat_maps(canvas.framed(("slowness", "bold")), maps)
         elif known and count > 3 * room:
-            inside = canvas.framed((best, colour), " against the truth")
+            inside = canvas.framed((name, colour), " against the truth")
             even = np.linspace(found["truth"].min(), found["truth"].max(), inside.width)
             plots.chart(
                 inside, [(even, even, FAINT), (found["truth"], found["estimate"], colour)], joined=False
@@ -215,35 +267,34 @@ class Frame:
             some = (
                 f"  {room} of {count:,}"
                 if count > room
-                else f"  {found['agent'][0]}" * (len(self.scene.rows[best]) > 1)
+                else f"  {found['agent'][0]}" * (len(self.scene.rows[name]) > 1)
             )
             inside = canvas.framed(
                 ("█ " * int(known), plots.TRUTH[0]),
                 "truth  " * int(known),
-                (f"● {best}", colour),
+                (f"● {name}", colour),
                 (some, FAINT),
             )
             plots.bars(inside, {key: column[largest] for key, column in found.items()}, colour)
 
-    def news(self, canvas: Canvas) -> None:
-        inside = canvas.framed(("world events", "bold"))
-        for y, (time, text) in enumerate(self.glimpse.news[-inside.height :]):
-            inside.write(0, y, (f"{time:>8,.1f}  ", FAINT), text)
-
     def sweep(self, canvas: Canvas) -> None:
-        inside = canvas.framed((f"running means of {title_of(self.scene.lead)}", "bold"))
+        title = (f"running means of {title_of(self.scene.lead)}", "bold")
+        inside = canvas.framed(title)
+        names = sorted(self.scene.rows, key=lambda name: name != self.focus.learner)
         first = max(self.run.point - (inside.height - 2), 0)
         keys = ", ".join(self.outline.points[self.run.point].values)
         caveats = [name for name in CAVEATS if any(each.counts[name] for each in self.tallies.values())]
         headings = [(text, FAINT) for text in (keys, "runs", *caveats)]
-        rows: list[list[Span]] = [[*headings, *((name, self.colours[name]) for name in self.scene.rows)]]
+        rows: list[list[Span]] = [[*headings, *((name, self.colours[name]) for name in names)]]
         for index, point in enumerate(self.outline.points[first : first + max(inside.height - 1, 0)], first):
             tally, style = self.tallies.get(index, Tally()), "bold" if index == self.run.point else ""
-            means = [tally.means.get(name) for name in self.scene.rows]
+            means = [tally.means.get(name) for name in names]
             roomy = inside.width > 40 + 16 * len(means)
             cells = [with_margin(mean.mean, mean.margin if roomy else None) if mean else "" for mean in means]
             rounds = tally.counts["rounds"]
             cells[:0] = [percent(tally.counts[name] / rounds) if rounds else "" for name in caveats]
             label = ", ".join(dict.fromkeys(point.values.values()))
             rows.append([(cell, style) for cell in (label, f"{tally.runs}/{point.replications}", *cells)])
-        inside.table(rows, label_width=max(inside.width - 6 - 9 * (len(self.scene.rows) + len(caveats)), 16))
+        _, crowded_out = inside.table(rows, max(inside.width - 6 - 9 * (len(names) + len(caveats)), 16))
+        if crowded_out:
+            canvas.framed(title, (f", without {len(crowded_out)}: {', '.join(crowded_out)}", FAINT))

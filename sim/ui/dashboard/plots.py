@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from rich.cells import cell_len
 
-from sim.core.arrays import Matrix, Vector
+from sim.core.arrays import Indices, Matrix, Vector
 from sim.core.wording import number
 from sim.engine.record import Columns
-from sim.study.perform import Plane
+from sim.study.glimpses import Plane
 from sim.ui.dashboard.canvas import FAINT, Canvas, fitted
 
 Series = tuple[Vector, Vector, str]  # x, y and a style.
@@ -116,6 +116,21 @@ def heat_maps(canvas: Canvas, maps: dict[str, Matrix]) -> None:
                 area.put(x, 1 + y // 2, "▀", _SHADES[upper] + below)
     scale = [("▆", shade) for shade in _SHADES[::2]]
     canvas.write(0, 1 + (len(down) + 1) // 2, (f"{number(low)} ", FAINT), *scale, (f" {number(high)}", FAINT))
+
+
+def road_map(canvas: Canvas, ends: Matrix, layers: Sequence[tuple[Indices, str]]) -> None:
+    """Layers of links, each in its style, stretched to fill the canvas."""
+    points = ends.reshape(-1, 2, 2)
+    low, high = np.nanmin(points, axis=(0, 1)), np.nanmax(points, axis=(0, 1))
+    points, series = (points - low) / np.where(high > low, high - low, 1), []
+    for links, style in layers:
+        start, span = points[links, 0], points[links, 1] - points[links, 0]
+        counts = np.nan_to_num(np.abs(span) @ (2 * canvas.width, 4 * canvas.height)).astype(int) + 2
+        link = np.arange(len(links)).repeat(counts)
+        along = (np.arange(len(link)) - (counts.cumsum() - counts)[link]) / (counts[link] - 1)
+        x, y = (start[link] + along[:, None] * span[link]).clip(0, 1).T
+        series.append((x, y, style))
+    dots(canvas, series)
 
 
 def compass(canvas: Canvas, plane: Plane, colours: dict[str, str]) -> None:

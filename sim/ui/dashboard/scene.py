@@ -27,7 +27,9 @@ class Scene:
         self.lead = headline(lambda column: any(row[column] is not None for row in record.summary))
 
     def mean(self, learner: str, column: str) -> float:
-        values = [row[column] for row in self.rows[learner]]
+        """Agents that have had no round yet are left out."""
+        begun = [row for row in self.rows[learner] if row["rounds"]] or self.rows[learner]
+        values = [row[column] for row in begun]
         return nan if None in values else sum(values) / len(values)
 
     @cached_property
@@ -37,6 +39,11 @@ class Scene:
             name: self.mean(name, self.lead) for name, rows in self.rows.items() if not rows[0]["error"]
         }
         return ranked(scores, self.lead)
+
+    @property
+    def learners(self) -> list[str]:
+        """Those of the ranking, in their own order."""
+        return [name for name in self.rows if name in self.ranking]
 
     @cached_property
     def _curves(self) -> dict[str, list[Columns]]:
@@ -55,6 +62,19 @@ class Scene:
     @cached_property
     def estimates(self) -> dict[str, Columns]:
         return {name: parts[0] for name, parts in _by_learner(self.record.estimates).items()}
+
+
+def agents_in(record: Record | None) -> list[str]:
+    return list(dict.fromkeys(row["agent"] for row in record.summary)) if record else []
+
+
+def of_agent(record: Record, agent: str) -> Record:
+    def own(columns: Columns) -> Columns:
+        rows = columns["agent"] == agent if columns else None
+        return {key: column[rows] for key, column in columns.items()} if np.any(rows) else {}
+
+    rows = [row for row in record.summary if row["agent"] == agent]
+    return Record(rows, own(record.curves), own(record.estimates))
 
 
 def _by_learner(columns: Columns) -> dict[str, list[Columns]]:
