@@ -30,7 +30,8 @@ class Keyboard(Thread):
             return
         from prompt_toolkit.input import create_input
 
-        with suppress(OSError), closing(create_input(always_prefer_tty=True)) as terminal:
+        stream = sys.stdin if os.isatty(0) else sys.__stderr__  # Rich has replaced sys.stderr by now.
+        with suppress(OSError), closing(create_input(stream)) as terminal:
             while not (self._closing.wait(POLL_SECONDS) or terminal.closed):
                 if _is_in_front(terminal):
                     with terminal.raw_mode():
