@@ -2,11 +2,12 @@
 
     python benchmarks/scoreboard.py [--jobs N] [--seeds N] [--only TEXT] [TABLE ...]
 
-The tables are weights, options, pooled and sizes; `--only` keeps the rows whose name holds that text. The
-whole board takes about an hour of processor time. Tuning used the scenario seed 1000.
+The tables are weights, options, pooled, sizes and parts; `--only` keeps the rows whose name holds that text.
+The whole board takes about an hour of processor time. Tuning used the scenario seed 1000.
 """
 
 import argparse
+from unittest.mock import Mock, patch
 
 import numpy as np
 from choices import TUNED, UNTUNED, LogitFilter
@@ -26,6 +27,7 @@ PUBLISHED = [
 AVERAGED = {"kind": "corectron", "average": True, "name": "averaged"}
 ON_THE_SIMPLEX = {"kind": "ons", "domain": "simplex", "name": "ons on the simplex"}
 WITH_A_PRIOR = ("knapsack", "tomography", "Anaheim", "correlated knapsack", "adlittle")
+ROUTES = {"kind": "network", "generator": {"size": 8}, "features": ["length", "time", "toll"]}
 LOGIT_LEVELS = {"contextual": 0.03, "menu": 0.1, "knapsack": 0.3, "tomography": 0.3}
 
 
@@ -64,8 +66,7 @@ def rows_with_weights():
         yield problem, "optimal", world, rounds, {}
         for label, agent in agents(problem, rounds).items() if problem in LOGIT_LEVELS else ():
             yield problem, label, world, rounds, agent
-    routes = {"kind": "network", "generator": {"size": 8}, "features": ["length", "time", "toll"]}
-    yield "routes with features", "logit 0.3", routes, 3000, behaving("logit", level=0.3)
+    yield "routes with features", "logit 0.3", ROUTES, 3000, behaving("logit", level=0.3)
     yield "correlated knapsack", "optimal", correlated_knapsack(), 500, {}
     adlittle = {
         "kind": "program",
@@ -182,7 +183,31 @@ def sizes(options):
             )
 
 
-TABLES = {"weights": weights, "options": on_options, "pooled": pooled, "sizes": sizes}
+def parts(options):
+    """Each part turned off, on a problem that calls for it. The patches reach no worker, so this is serial."""
+    print_header("Without", "Problem", "With it", "Without it")
+    menu, serial = PROBLEMS["menu"][0], argparse.Namespace(seeds=options.seeds, jobs=1)
+    (large, by_logit), (travel, agent) = TUNED["travel, fare × 10⁴"], TUNED["travel"]
+    by_weights = agent | behaving("perturbed", level=0.1)
+    slips, links = behaving("random", probability=0.2), behaving("logit", level=0.3)
+    jump, walk, hard = {"drift": {"at": 1500}}, {"drift": {"step": 0.003}}, correlated_knapsack()
+    for part, name, off, problem, world, rounds, agent in (
+        ("hindsight", "belief.HINDSIGHT", (0, 0), "menu, random 0.2", menu, 3000, slips),
+        ("units", "premises.SAME_SIZE", 1e99, "travel, fare × 10⁴", large, 3000, by_logit),
+        ("a learned S", "shape.SHAPE_DOUBT", 1e-6, "travel, perturbed 0.1", travel, 3000, by_weights),
+        ("challengers", "jumps.TAKEOVER", np.inf, "menu, redrawn halfway", menu, 3000, jump),
+        ("process noise", "drift.DRIFT_ALARM", 1e99, "menu, random walk", menu, 10_000, walk),
+        ("simulated agents", "rivals.Scout._simulate", Mock(), "routes, logit 0.3", ROUTES, 3000, links),
+        ("distrust of early outliers", "belief.FLATTERY", 0.0, "correlated knapsack", hard, 100, {}),
+    ):
+        if options.only in part:
+            usual = run(serial, world, rounds, [agent], ["bayes"])[0]["bayes"]
+            with patch(f"sim.learners.bayes.{name}", off):
+                without = run(serial, world, rounds, [agent], ["bayes"])[0]["bayes"]
+            print_row(part, f"{problem}, {rounds:,} rounds", with_interval(usual), with_interval(without))
+
+
+TABLES = {"weights": weights, "options": on_options, "pooled": pooled, "sizes": sizes, "parts": parts}
 
 
 def main():

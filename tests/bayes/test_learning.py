@@ -155,6 +155,18 @@ def test_pooling_costs_little_where_it_cannot_help(agents):
     assert shortfall["pooled"] < 1.5 * shortfall["bayes"]
 
 
+def test_people_past_the_room_for_them_share_everyones_belief(monkeypatch):
+    monkeypatch.setattr("sim.learners.bayes.population.MOST_FOR_PEOPLE", 1)
+    learner, estimates = sim.learner("bayes", dim=2), {}
+    for person, action in (("first", [1, 0]), ("second", [0, 1]), (None, None)):
+        learner.meet(person)
+        if action:
+            learner.observe(sim.Menu([[0, 0], action]), action)
+        estimates[person] = learner.predict().tolist()
+    assert list(learner.population.trackers) == ["first"]
+    assert estimates["second"] == estimates[None] != estimates["first"]
+
+
 def test_pooling_helps_agents_who_are_alike():
     learners = ["bayes", {"kind": "bayes", "pooled": True, "name": "pooled"}]
     _, shortfall = run("menu", {"count": 30, "spread": 0.2}, learners, rounds=15)

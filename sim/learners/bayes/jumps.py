@@ -61,11 +61,8 @@ def _alarm(entries: Indices, notes: Matrix, chart: Vector) -> int:
         if not entries[row, WITNESS]:
             continue
         excess = notes[row, LOG_CHANCE] - notes[row, OUTLIER] - chart[USUAL]
-        z = (
-            (excess - max(LEAST_SCORE - chart[USUAL], 0.0))
-            / sqrt(max(chart[VARIANCE], 1.0))
-            * (chart[SEEN] >= 10)
-        )
+        shortfall = max(LEAST_SCORE - chart[USUAL], 0.0)
+        z = (excess - shortfall) / sqrt(max(chart[VARIANCE], 1.0)) if chart[SEEN] >= 10 else 0.0
         for side, sign in ((BELOW, -1), (ABOVE, 1)):
             chart[side] = max(chart[side] - SLACK * passed_over, 0.0)
             first = row if chart[BELOW] + chart[ABOVE] == 0 else first

@@ -51,9 +51,8 @@ class Bayes(Learner):
         if person == self.person:
             return
         self.person, self.tracker = person, self.everyone
-        if person is not None:  # A newcomer joins the population only by choosing.
-            known = self.population.trackers.get(person)
-            self.tracker = known or Tracker(Belief.of(self.population.premises(self.everyone.belief)))
+        if person is not None:
+            self.tracker = self.population.tracker_of(person, self.everyone)
         self.estimate = self.tracker.belief.estimate
 
     def learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
@@ -96,11 +95,11 @@ class Bayes(Learner):
         """Learn from some rounds of one person, which end no later than the batch."""
         tracker, everyone = self.tracker, self.everyone
         found = tracker.rivals(self.rng, sets, rounds, chosen, recommended)
-        tracker.gather(found, len(rounds))
-        if self.person is not None:
-            self.population.trackers[self.person] = tracker
-            # One person's choices in a row are a single witness to a change in everyone.
-            everyone.gather(found, int(self.person != self.last_person))
+        # One person's choices in a row are a single witness to a change in everyone.
+        everyone.gather(found, len(rounds) if self.person is None else int(self.person != self.last_person))
+        if tracker is not everyone:
+            self.population.trackers[str(self.person)] = tracker
+            tracker.gather(found, len(rounds))
             if everyone.rounds == everyone.due:
                 everyone.update(_in_its_units)
         self.last_person = self.person
@@ -109,11 +108,11 @@ class Bayes(Learner):
 
     def _update(self) -> None:
         tracker, restarts = self.tracker, self.tracker.restarts
-        if self.person is None:
+        if tracker is self.everyone:
             tracker.update(_in_its_units)
         else:
             everyone = self.everyone.belief
-            tracker.update(partial(self.population.restate, self.person, everyone), everyone.premises)
+            tracker.update(partial(self.population.restate, str(self.person), everyone), everyone.premises)
         self.restarts += tracker.restarts - restarts
         self.estimate = tracker.belief.estimate
         self._check_estimate()
@@ -126,14 +125,13 @@ class Bayes(Learner):
         return np.maximum(draws, 0.0) if self.domain.positive else draws
 
     def _doubt(self) -> Doubt:
-        belief, trackers = self.tracker.belief, self.population.trackers
-        more, scout = np.zeros(self.dim), self.tracker.scout
-        if trackers and self.person is None:  # The people seen are only a sample.
-            more, scout = (
-                self.population.variances(belief) / len(trackers),
-                next(iter(trackers.values())).scout,
-            )
-        return Doubt.of(belief, scout.most_rivals > 0, more)
+        tracker, people = self.tracker, self.population.trackers.values()
+        if tracker is not self.everyone or not people:
+            return Doubt.of(tracker.belief, tracker.scout.most_rivals > 0, np.zeros(self.dim))
+        sampling = self.population.variances(tracker.belief) / len(
+            people
+        )  # The people seen are only a sample.
+        return Doubt.of(tracker.belief, any(each.scout.most_rivals for each in people), sampling)
 
 
 def _in_its_units(belief: Belief) -> Premises:

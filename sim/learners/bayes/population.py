@@ -8,10 +8,12 @@ from sim.core.arrays import Vector
 from sim.core.state import stored
 from sim.geometry.prior import Prior
 from sim.learners.bayes.belief import Belief
-from sim.learners.bayes.constants import PSEUDO_PEOPLE, VARIETY
+from sim.learners.bayes.constants import POOL, PSEUDO_PEOPLE, VARIETY
 from sim.learners.bayes.noise import MODEL_PRIOR
 from sim.learners.bayes.premises import Premises
 from sim.learners.bayes.tracker import Tracker
+
+MOST_FOR_PEOPLE = 2**28  # Numbers, in their covariances and probes.
 
 
 @stored("bayes.population")
@@ -30,6 +32,15 @@ class People:
     @classmethod
     def of(cls, dim: int) -> "People":
         return cls([np.zeros(size) for size in (dim, dim, 2, len(MODEL_PRIOR))])
+
+    def tracker_of(self, person: str, everyone: Tracker) -> Tracker:
+        """A newcomer's is kept only once they choose. If there is no room for it, they share everyone's."""
+        if person in self.trackers:
+            return self.trackers[person]
+        gaussian = everyone.belief.gaussian
+        if len(self.trackers) * (gaussian.block.size + 2 * POOL * len(gaussian.mean)) > MOST_FOR_PEOPLE:
+            return everyone
+        return Tracker(Belief.of(self.premises(everyone.belief)))
 
     def variances(self, everyone: Belief) -> Vector:
         """Of the differences between people."""
