@@ -184,7 +184,7 @@ def sizes(options):
 
 
 def parts(options):
-    """Each part turned off, on a problem that calls for it. The patches reach no worker, so this is serial."""
+    """Each part turned off, on a problem that calls for it. Patches reach no worker, so it is serial."""
     print_header("Without", "Problem", "With it", "Without it")
     menu, serial = PROBLEMS["menu"][0], argparse.Namespace(seeds=options.seeds, jobs=1)
     (large, by_logit), (travel, agent) = TUNED["travel, fare × 10⁴"], TUNED["travel"]

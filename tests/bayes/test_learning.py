@@ -167,6 +167,16 @@ def test_people_past_the_room_for_them_share_everyones_belief(monkeypatch):
     assert estimates["second"] == estimates[None] != estimates["first"]
 
 
+def test_a_person_may_go_by_any_id():
+    learner, tastes = sim.learner("bayes", dim=2), {("x", 2): [1, 0], np.int64(7): [0, 1]}
+    for person, action in [*tastes.items()] * 5:
+        learner.meet(person)
+        learner.observe(sim.Menu(np.eye(2)), action)
+    for person, action in tastes.items():
+        learner.meet(person)
+        assert learner.predict().argmax() == np.argmax(action)
+
+
 def test_pooling_helps_agents_who_are_alike():
     learners = ["bayes", {"kind": "bayes", "pooled": True, "name": "pooled"}]
     _, shortfall = run("menu", {"count": 30, "spread": 0.2}, learners, rounds=15)

@@ -48,6 +48,7 @@ class Bayes(Learner):
         self.estimate = self.tracker.belief.estimate
 
     def meet(self, person: str | None) -> None:
+        person = None if person is None else str(person)  # An id may be a number, or a tuple.
         if person == self.person:
             return
         self.person, self.tracker = person, self.everyone
