@@ -180,3 +180,21 @@ def test_shanghai(data):
     assert graph[62917024][477597199][0]["highway"] == "residential"
     places = networks.read_nodes(data / "shanghai" / "node.txt")
     assert (places.keys(), places[62917024]) == (set(graph), (121.4630516, 31.2238183))
+
+
+@pytest.mark.parametrize("name", ["Cost (min)", "cost[EUR]", "cost_usd", "TravelTime", "Time in minutes"])
+def test_a_cost_with_a_unit_comes_before_the_length(read, name):
+    graph = read(f"from,to,{name},length\n1,2,3,70\n2,3,4,80\n")
+    assert streets.Streets(graph, "links", None, (), False).costs.tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("names", ["cost_am,length", "Time (min),Time (s)"])
+def test_a_doubtful_cost_must_be_named(read, names):
+    graph = read(f"from,to,{names}\n1,2,3,70\n2,3,4,80\n")
+    with pytest.raises(sim.InputError, match="say which attribute"):
+        streets.Streets(graph, "links", None, (), False)
+
+
+def test_a_node_is_the_same_with_a_decimal_point(read):
+    assert list(read("from,to\n1.0,2\n2,3.00\n3,1\n")) == [1, 2, 3]
+    assert list(read("from,to\n1.0,1.1\n1.10,1\n")) == ["1.0", "1.1", "1.10", "1"]

@@ -56,6 +56,15 @@ def _ids(names: list[str]) -> list[Any]:
     return numbers if list(map(str, numbers)) == names else names
 
 
+def _node_names(table: "Table", *columns: str) -> list[str]:
+    """The cells of one column after another. 1.0 is the node 1, unless others have names such as 1.1."""
+    names = [name for column in columns for name in table.words(column)]
+    dotted = {name for name in names if "." in name and re.fullmatch(r"-?\d+\.\d+", name)}
+    if any(name.partition(".")[2].strip("0") for name in dotted):
+        return names
+    return [name.partition(".")[0] if name in dotted else name for name in names]
+
+
 def _filled(table: "Table", *choices: Sequence[str]) -> list[str]:
     """A full column by one of the names in each of `choices`. Names that belong together come first."""
     matching = [names for names in zip(*choices, strict=False) if all(map(table.first_of, names))]
@@ -86,7 +95,7 @@ def _from_table(path: Path) -> nx.MultiDiGraph:
     tntp.require_size(path, len(table))
     graph = nx.MultiDiGraph(columns=[], unreadable={})
     links = _attributes(table, (tail, head), **graph.graph)
-    nodes = _ids(table.words(tail) + table.words(head))
+    nodes = _ids(_node_names(table, tail, head))
     ends = list(zip(nodes[: len(table)], nodes[len(table) :], strict=True))
     keys = _ids(table.words(*_filled(table, ["key"]))) if table.first_of("key") else [None] * len(table)
     for row, back, attributes in directed_links(table, ends, links):
@@ -139,7 +148,8 @@ def read_trips(path: Path) -> list[tuple[Any, Any, float]]:
     demands = table.numbers(column) if column else np.ones(len(table))
     if (wrong := ~(demands >= 0)).any():
         raise table.error(int(wrong.argmax()), column, "a demand must be a number of zero or more")
-    return list(zip(table.words(ends[0]), table.words(ends[1]), demands.tolist(), strict=True))
+    nodes = _node_names(table, *ends)
+    return list(zip(nodes[: len(table)], nodes[len(table) :], demands.tolist(), strict=True))
 
 
 def read_nodes(path: Path) -> dict[Any, tuple[float, float]]:
@@ -165,4 +175,4 @@ def _nodes_in_table(path: Path) -> Iterable[tuple[int, Any, tuple[float, float]]
     table = _table(path, NODES + EASTINGS + NORTHINGS)
     node, x, y = _filled(table, NODES) + _filled(table, EASTINGS, NORTHINGS)
     points = zip(table.numbers(x).tolist(), table.numbers(y).tolist(), strict=True)
-    return zip(table.lines.tolist(), _ids(table.words(node)), points, strict=True)
+    return zip(table.lines.tolist(), _ids(_node_names(table, node)), points, strict=True)

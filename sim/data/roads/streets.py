@@ -16,13 +16,13 @@ from sim.core.errors import InputError, did_you_mean
 from sim.data.readers.files import LARGEST, read_once
 from sim.data.readers.networks import read_network, read_nodes
 from sim.data.roads.blind_spots import hidden_costs
+from sim.data.roads.costs import USUAL_COSTS, usual_column
 from sim.data.roads.generated import generate
 from sim.data.roads.keys import Generator, NetworkChanges, StreetKeys
 from sim.geometry.blind_spots import BlindSpots
 from sim.geometry.prior import Prior
 from sim.sets.routes import Roads, links_of
 
-USUAL_COSTS = ("cost", "free_flow_time", "travel_time", "time", "weight", "length")
 _LIKE_A_COST = re.compile(
     "cost|time|weight|length|dist|duration|minutes|seconds|miles|km|toll", re.IGNORECASE
 )
@@ -48,13 +48,12 @@ class Streets:
         self.attributes = [attributes for *_, attributes in graph.edges(data=True)]
         self.known = dict.fromkeys(chain(graph.graph.get("columns", ()), *self.attributes))
         self.known.pop("source_line", None)
-        present = {str(key).casefold() for key in self.known}
-        cost = cost or next((name for name in USUAL_COSTS if name in present), None)
+        self.cost_name = cost = None if features else cost or usual_column(self.known, USUAL_COSTS, source)
         columns = [self.column(name) for name in features or ([cost] if cost else [])]
         values = np.column_stack(columns or [np.zeros(len(self.links))])
         self.impassable: Flags = np.isinf(values.max(axis=1))
         values[self.impassable] = 0
-        self.costs = values[:, 0] if cost and not features else None
+        self.costs = values[:, 0] if cost else None
         self.units = np.where(values.any(axis=0), values.mean(axis=0), 1.0) if features else None
         self.roads = Roads(graph, None if self.units is None else values / self.units)
         self.values = values

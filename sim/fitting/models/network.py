@@ -12,7 +12,7 @@ from sim.data.logs.keys import LogKeys
 from sim.data.logs.sample import Sample
 from sim.data.logs.situations import Situations
 from sim.data.logs.trips import Ways, read_trips
-from sim.data.roads.streets import USUAL_COSTS, streets_of
+from sim.data.roads.streets import streets_of
 from sim.fitting.changes import AVAILABLE, Change, changed
 from sim.fitting.estimate import Estimate
 from sim.fitting.keys import checked
@@ -33,11 +33,7 @@ class NetworkModel(ChoiceModel):
         streets, links = ways.streets, range(len(ways.streets.links))
         named = ways.spelt(list(links)) if ways.by_links else map(streets.link_name, links)
         self.labels = pd.Index(list(named), name="link")
-        known = {str(key).casefold(): str(key) for key in streets.known}
-        cost = (keys.network and keys.network.cost) or next(
-            (known[name] for name in USUAL_COSTS if name in known), None
-        )
-        columns = list(streets.features) or ([cost] if cost else [])
+        columns = list(streets.features) or ([streets.cost_name] if streets.cost_name else [])
         self.attributes = pd.DataFrame(streets.values[:, : len(columns)], columns=columns)
 
     def of(self, sample: Sample) -> ChoiceModel:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.errors import InputError, did_you_mean
+from sim.data.roads.costs import usual_column
 from sim.worlds.network.keys import LinkSetting
 from sim.worlds.network.traffic import VolumeDelay
 
@@ -30,7 +31,7 @@ class LinkAttributes:
     def read_for_congestion(self, free_flow_time: str | None) -> None:
         streets = self.streets
         present = {str(name).casefold() for name in streets.known}
-        times = free_flow_time or next((name for name in USUAL_TIMES if name in present), USUAL_TIMES[0])
+        times = free_flow_time or usual_column(streets.known, USUAL_TIMES, streets.source) or USUAL_TIMES[0]
         columns = {name: name for name in ("capacity", *USUAL, *self.features) if name != TIME}
         self.values = {}
         for name, column in (columns | {"free_flow_time": times}).items():
