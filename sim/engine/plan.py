@@ -25,7 +25,7 @@ from sim.operators.base import Operator
 from sim.scenario.load import blame
 from sim.scenario.picks import LearnerPick
 from sim.scenario.schema import AgentGroup, Scenario, learner_names
-from sim.worlds.base import BlockWorld, World
+from sim.worlds.base import BlockWorld, RecordedWorld, World
 from sim.worlds.context import with_context
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ class Plan:
         notes = []
         if self.scenario.learners is None:
             notes.append(f"learners {', '.join(learner.name for learner in self.learners)}")
-        if self.scenario.monitor.cone is None:
+        if self.scenario.monitor.cone is None and not isinstance(self.world, RecordedWorld):
             notes.append(f"cone {self.cone}")
         defaults = [f"Defaults at n = {self.world.dim:,}: {'; '.join(notes)}"] if notes else []
         told = self.operator and self.operator.uses == TRUTH

@@ -140,7 +140,11 @@ def _estimates(plan: Plan, monitor: Monitor, score: Score, blind_spots: BlindSpo
         "outliers": np.full(len(nothing), sure.outliers) if sure else nothing,
     }
     numeraire = plan.world.numeraire
-    return columns if numeraire is None else columns | ratios(estimate, sure, numeraire)
+    if numeraire is None:
+        return columns
+    known = blind_spots.identifiable & blind_spots.identifiable[numeraire]  # Or else the ratio is arbitrary.
+    found = ratios(estimate, sure, numeraire)
+    return columns | {key: np.where(known, each, np.nan) for key, each in found.items()}
 
 
 def outside(blind_spots: BlindSpots, sure: Confidence, estimate: Vector, units: Any) -> Confidence:

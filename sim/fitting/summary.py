@@ -32,7 +32,7 @@ def topics(fit: FittedModel, most_rows: int = MOST_ROWS, advice: bool = True) ->
         _on_shares(fit),
         _on_tastes(fit),
     ]
-    found.append(on_the_replay(fit.online, len(fit.model.sample)) if fit.online else None)
+    found.append(on_the_replay(fit.online, len(fit.model.sample)) if fit.online and advice else None)
     return [
         each._replace(sentences=[text for text in each.sentences if advice or not isinstance(text, Advice)])
         for each in filter(None, found)
@@ -92,7 +92,8 @@ def weight_columns(weights: pd.DataFrame, base: str | None) -> dict[str, Iterabl
         "name": weights.index + marks,
         "weight": map(number, weights["weight"]),
     }
-    columns["95% interval"] = map(span, weights["lower"], weights["upper"])
+    if len(weights) > 1:  # At length one, a lone weight is 1 or -1 however little is known.
+        columns["95% interval"] = map(span, weights["lower"], weights["upper"])
     if "ratio" in weights:
         columns[f"ratio to {base}"] = map(number, weights["ratio"])
         columns["its 95% interval"] = map(span, weights["ratio_lower"], weights["ratio_upper"])
@@ -109,7 +110,9 @@ def _on_weights(fit: FittedModel, most_rows: int) -> Topic:
         columns["coefficient"] = map(number, shown["coefficient"])
         columns["std. error"] = (number(each, 2) for each in shown["std_error"])
         sentences[0] += " The coefficients are on the logit's scale."
-    if "ratio" not in shown:
+    if len(weights) == 1:
+        sentences.append("A lone weight then shows only its sign, so it has no interval.")
+    elif "ratio" not in shown:
         sentences.append(Advice("For ratios, such as a value of time, name a weight in --relative-to."))
     elif shown["ratio_lower"].notna().any():
         sentences.append(f"A ratio is the amount of {base} that counts as much as one unit of that name.")

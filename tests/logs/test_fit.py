@@ -86,3 +86,21 @@ def test_the_weights_of_a_sorted_file_are_those_of_the_whole(data):
     )
     assert 60 * found.weights["ratio"]["ivt"] == pytest.approx(10.45, rel=0.01)  # xlogit's, an hour.
     assert found.hit_rate["corectron"] > 0.8  # It is 0.65 once the rows are shuffled.
+
+
+def test_a_study_gives_no_ratio_for_weights_that_cannot_be_told_apart(trips):
+    world = KEYS | {"kind": "log", "table": trips.assign(hours=trips["minutes"] / 60), "relative_to": "fare"}
+    world["features"] = ["fare", "minutes", "hours"]
+    results = sim.run({"world": world, "learners": ["ogd"], "monitor": {"cone": "none"}})
+    assert results.estimates["ratio"].notna().tolist() == [True, False, False]
+
+
+def test_a_lone_weight_has_no_interval_and_a_client_sees_no_diagnostics(oilo, tmp_path):
+    shown = oilo(
+        "fit", "trips.csv", *OPTIONS, "--features", "fare", "--learners", "ogd", "--out", "here"
+    ).output
+    assert "only its sign" in shown
+    assert "95% interval" not in shown
+    assert "Defaults at" not in shown
+    assert oilo("report", "here").exit_code == 0
+    assert "online learner" not in (tmp_path / "here" / "report.html").read_text("utf-8")
