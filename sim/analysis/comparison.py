@@ -1,6 +1,6 @@
 """The table that compares learners, as text that the terminal, the page and LaTeX all set."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,10 +9,27 @@ from sim.analysis.statistics import lead_of
 from sim.analysis.view import ResultsView
 from sim.core.wording import TextTable, number, percent, with_margin
 from sim.metrics.columns import CAVEATS, title_of
+from sim.scenario.sweep import describe
+
+NO_OPERATOR = "no operator"
 
 
 def label_text(value: Any) -> str:
     return "" if pd.isna(value) else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def null_text(key: str) -> str:
+    """What tables, figures and headings call a swept key's null."""
+    return NO_OPERATOR if key == "operator" else "none"
+
+
+def point_title(labels: Mapping[str, Any]) -> str:
+    return ", ".join(
+        NO_OPERATOR
+        if (key, value) == ("operator", None)
+        else describe({key: null_text(key) if value is None else value})
+        for key, value in labels.items()
+    )
 
 
 def sole_operator(results: ResultsView) -> str:
@@ -77,7 +94,7 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
     rows, (caveats, warning) = [], caveats_in(table)
     for row in table.to_dict("records"):
         labels = [label_text(row[key]) for key in keys]
-        shown = [text or "null" * (key in always_set) for key, text in zip(keys, labels, strict=True)]
+        shown = [text or null_text(key) * (key in always_set) for key, text in zip(keys, labels, strict=True)]
         rest = [
             number(row[key]) if brief else with_margin(row[key], row[f"{key}_ci"], sign) for key in others
         ]

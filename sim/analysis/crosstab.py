@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sim.analysis.comparison import caveats_in, label_text, replications_in, short_names
+from sim.analysis.comparison import caveats_in, label_text, null_text, replications_in, short_names
 from sim.analysis.statistics import lead_of
 from sim.analysis.view import ResultsView
 from sim.core.errors import InputError, did_you_mean
@@ -176,7 +176,7 @@ def in_words(key: str, value: str) -> str:
         return title_of(value)
     if key != "learner" and value.startswith("{kind: "):
         return re.sub(r"\w+: |[{},]", "", value)
-    return value or "none"
+    return value or null_text(key)
 
 
 def is_bare(key: str, text: str) -> bool:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sim.analysis.comparison import label_text, sole_operator
+from sim.analysis.comparison import NO_OPERATOR, label_text, sole_operator
 from sim.analysis.statistics import is_sound
 from sim.analysis.tables import RUN_COLUMNS
 from sim.analysis.view import ResultsView
@@ -10,7 +10,6 @@ from sim.core.wording import TextTable, number, with_margin
 from sim.metrics.columns import title_of
 from sim.metrics.intervals import margin
 
-NO_OPERATOR = "no operator"
 _AIMS = ("profit", "travel_time")
 _IN_ITS_LABEL = ("operator", "operator.kind", "operator.uses")
 

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sim.analysis.comparison import comparison
+from sim.analysis.comparison import comparison, point_title
 from sim.analysis.crosstab import Crosstab
 from sim.analysis.figures.catalogue import FIGURES, figure_of
 from sim.analysis.figures.style import NothingToDrawError, spread
@@ -21,7 +21,6 @@ from sim.analysis.results import Results
 from sim.analysis.stress import stress_tests
 from sim.analysis.view import ResultsView
 from sim.core.wording import TextTable, colours_of, counted, printable
-from sim.scenario.sweep import describe
 
 POINTS_IN_DETAIL = 3
 ROWS_ON_THE_PAGE = 2000
@@ -137,7 +136,7 @@ class Report:
             return [Section("What was learned", figures=figures), self._world(0)]
         sections = []
         for index in spread(len(points), 1 if self.tests else POINTS_IN_DETAIL):
-            title = describe(points[index]["labels"]) or "The scenario as it is"
+            title = point_title(points[index]["labels"]) or "The scenario as it is"
             figures = self._figures(["curves", "estimates", "map", "cone"], f"-{index}", point=index)
             sections += [Section(title, figures=figures), self._world(index, f"-{index}", f": {title}")]
         return sections

@@ -44,6 +44,8 @@ def test_the_terminal_and_the_report_label_the_yardstick(tmp_path, monkeypatch):
         assert "pricing told the truth" in text
         assert "minus no operator" in text
     assert "bread costs" in page
+    assert "What the world did: no operator" in page
+    assert not any(name in page for name in ("operator=null", ">null<", ">none<"))
     for figure in ("outcomes", "operators", "world-1"):
         assert (tmp_path / "figures" / f"{figure}.png").exists()
     assert "told the truth" in sim.load(tmp_path).plot("estimates", point=1).get_suptitle()

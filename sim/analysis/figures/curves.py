@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sim.analysis.comparison import label_text, short_names
+from sim.analysis.comparison import label_text, null_text, point_title, short_names
 from sim.analysis.figures import style
 from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate, literal
 from sim.analysis.statistics import curve_bands, grouped, lead_of
 from sim.analysis.view import ResultsView
 from sim.core.errors import InputError
 from sim.metrics.columns import title_of
-from sim.scenario.sweep import describe
 
 _AGENT: Look = {"color": GREY, "linestyle": ":"}
 _BOUND: Look = {"linestyle": "--", "linewidth": 1}
@@ -41,7 +40,7 @@ def curves(
     for axes, (view, each) in zip(panels, views, strict=True):
         axes.set(xlabel=x, ylabel=title_of(each, with_unit=True))
         if len(points) > 1:
-            axes.set_title(literal(describe(view.study["points"][0]["labels"]), 36))
+            axes.set_title(literal(point_title(view.study["points"][0]["labels"]), 36))
         if not view.curves.empty:
             others |= _draw_curves(axes, view, each, x, looks, log)
     style.add_legend(figure, looks, others, ax)
@@ -142,7 +141,11 @@ def sweep(results: ResultsView, column: str | None = None, log: bool = False, ax
     facets = [facets[index] for index in style.spread(len(facets), style.MOST_PANELS)]
     figure, panels = style.panels(len(facets), size=(3.2 if numeric else 4.2, 2.8), ax=ax, sharey=True)
     for axes, (labels, facet) in zip(panels, facets, strict=True):
-        axes.set_title(literal(describe(dict(zip(rest, map(label_text, labels), strict=True)))))
+        axes.set_title(
+            literal(
+                point_title({key: label_text(label) or None for key, label in zip(rest, labels, strict=True)})
+            )
+        )
         axes.set(
             xlabel=literal(short_names(results.swept).get(along, along)),
             ylabel=title_of(column, with_unit=True),
@@ -168,7 +171,7 @@ def _draw_trends(
 
 
 def _draw_groups(axes: Axes, table: pd.DataFrame, along: str, column: str, looks: dict[str, Look]) -> None:
-    places, labels = pd.factorize(table[along].map(label_text).replace("", "null"))
+    places, labels = pd.factorize(table[along].map(label_text).replace("", null_text(along)))
     for index, (name, look) in enumerate(looks.items()):
         own = (table["learner"] == name).to_numpy()
         shift = 0.6 * ((index + 0.5) / len(looks) - 0.5)
