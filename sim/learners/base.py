@@ -129,7 +129,7 @@ class Learner:
         """Learn that the agent took `action` from `offer`."""
         taken = as_vector(action, self.dim, "the action")
         known = as_action_set(offer, self.dim)
-        self._absorb(known, taken, known.argmax(self.estimate))
+        self._absorb(known, known.unrounded(taken), known.argmax(self.estimate))
 
     def follow(self, sets: ActionSets, chosen: Matrix, start: int, stop: int, mistakes: Mistakes) -> None:
         """Predict and then observe each round from `start` to `stop`, noting the mistakes."""

@@ -149,6 +149,10 @@ class ActionSet:
         """A best action for each row of objectives."""
         return self.sets.solve(objectives, np.array([self.index] * len(objectives)))
 
+    def unrounded(self, action: Vector) -> Vector:
+        """The set's own action, where it lists one that equals this in single precision. Otherwise this."""
+        return action
+
     def vet(self, action: Vector) -> None:
         """Refuse an observed action that is plainly not in the set, whatever the objective."""
 

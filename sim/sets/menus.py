@@ -54,6 +54,12 @@ class Menu(ActionSet):
             raise InputError("the objective holds NaN or infinity")
         return self.options[best].copy()
 
+    def unrounded(self, action: Vector) -> Vector:
+        if _is_listed(self.options, action):
+            return action
+        alike = np.isclose(action, self.options, rtol=np.finfo(np.float32).eps, atol=0).all(axis=1)
+        return min(self.options[alike], key=lambda option: np.abs(option - action).sum(), default=action)
+
     def vet(self, action: Vector) -> None:
         _require_listed(self.options, action)
 

@@ -163,7 +163,7 @@ class World:
         return {}
 
     def blind_spots(self) -> BlindSpots | None:
-        """The directions along which none of its sets varies. With None, the monitor looks for them."""
+        """The directions along which none of its sets varies. They are sought only if this is not defined."""
         return None
 
     def declares_blind_spots(self) -> bool:

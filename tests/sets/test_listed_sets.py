@@ -130,3 +130,20 @@ def test_bad_input_is_named(attempt, message):
 def test_an_action_that_is_not_on_the_menu_is_refused(action):
     with pytest.raises(sim.InputError, match="not in the set"):
         sim.learner("ons", dim=3).observe(sim.Menu([[1, 0, 0], [0, 1, 1]]), action)
+
+
+@pytest.mark.parametrize(("listed", "observed"), [(np.float64, np.float32), (np.float32, np.float64)])
+@pytest.mark.parametrize("row", [0, 1])
+@pytest.mark.parametrize("name", ["ogd", "bayes"])
+def test_single_precision_names_the_same_option(listed, observed, row, name):
+    options = np.array([[0.1, 0.7], [0.9, 0.3]])
+    menu, exact, rounded = (
+        sim.Menu(options.astype(listed)),
+        sim.learner(name, dim=2),
+        sim.learner(name, dim=2),
+    )
+    exact.observe(menu, menu.options[row])
+    rounded.observe(menu, options[row].astype(observed))
+    assert rounded.estimate.tolist() == exact.estimate.tolist()
+    with pytest.raises(sim.InputError, match="not in the set"):
+        rounded.observe(menu, options[row] + 1e-5)

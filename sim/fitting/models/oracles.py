@@ -135,6 +135,7 @@ def read_pairs(pairs: Iterable[Any], dim: int | None, observed: bool = True) -> 
             sets.append(require_oracle(pair[0]))
             actions.append(require_finite(as_vector(pair[1], dim, "the action"), "the action"))
             if observed and isinstance(pair[0], ActionSet):
+                actions[-1] = pair[0].unrounded(actions[-1])
                 pair[0].vet(actions[-1])
         except InputError as error:
             raise InputError(f"pair {index}: {error}") from None
