@@ -55,6 +55,7 @@ class ActionSets(ABC):
     """The action sets of consecutive rounds."""
 
     people: Sequence[str] | None = None  # Who faces each set, where a log says so.
+    hides_elements = False  # Whether actions are totals over links or the like, which are no coordinates.
 
     def __init__(self, count: int, dim: int) -> None:
         self.count = count

@@ -145,6 +145,7 @@ class Routes(ActionSets):
         super().__init__(len(trips), roads.dim)
         self.roads = roads
         self.trips = trips
+        self.hides_elements = roads.dim != len(roads.links)
         self._search = new_search(len(roads.nodes), len(roads.arcs[1]), len(roads.links))
         self._data = (roads.arcs, roads.rows, self._search, trips)
 

@@ -114,6 +114,12 @@ def test_it_learns_the_value_of_time_under_errors_on_each_link():
     assert shortfall["bayes"] < shortfall["averaged"]
 
 
+def test_errors_on_each_link_of_a_ray_are_not_taken_for_errors_on_the_cells():
+    world, agent = {"kind": "tomography", "cells": [5, 5]}, {"behaviour": {"kind": "logit", "level": 0.3}}
+    _, shortfall = run(world, agent, ["bayes", AVERAGED], rounds=1200)
+    assert shortfall["bayes"] < shortfall["averaged"]
+
+
 def test_it_stays_sound_where_every_choice_is_a_tie():
     """As on roads at their equilibrium. Then no length fits better than a shorter one."""
     rng, learner = np.random.default_rng(8), sim.learner("bayes", dim=2, domain="box")

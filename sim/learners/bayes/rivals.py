@@ -24,6 +24,7 @@ from sim.learners.bayes.constants import (
     WIDE_LEVEL,
     WIDENING,
 )
+from sim.learners.bayes.history import COPIES
 from sim.learners.bayes.noise import ON_OPTIONS, OUTLIER
 from sim.learners.bayes.probes import Search, note_rivals, open_search, packed, steer
 from sim.learners.bayes.screening import Found
@@ -67,6 +68,7 @@ class Scout:
         """The cuts of some rounds, from round `number` on. A round is asked until it has no new rival."""
         if belief.age != self.planned_at:
             self._plan(belief, rng)
+            self._weigh_options(belief, sets)
         # A tail forgets how a round's cuts overlap, so it gains little from many.
         most = max(SOME_CUTS, min(MOST_CUTS, MOST_CUTS * LARGEST_BLOCK // sets.dim))
         shares, room, each = belief.noise.shares, (len(rounds), most, sets.dim), len(self.levels)
@@ -84,7 +86,11 @@ class Scout:
             asked, steering = rounds.repeat(each), partial(steer, search)
             separate(sets.solve, asked, chosen.repeat(each, axis=0), probes, MOST_CUTS, steering, first)
         self.most_rivals = max(self.most_rivals, int(counts.max()))
-        return Found(*packed(search), False, (counts + 1) * (self.may_be_lists & (counts <= SHORT_LIST)))
+        return Found(
+            *packed(search),
+            False,
+            (counts + 1) * (self.may_be_lists & (sets.hides_elements | (counts <= SHORT_LIST))),
+        )
 
     def _simulate(
         self,
@@ -104,13 +110,20 @@ class Scout:
             is_same = np.isclose(actions, recommended.repeat(SIMULATED, axis=0), atol=0).all(axis=1)
             self.mistakes[side] += len(rivals) - is_same.sum()
 
+    def _weigh_options(self, belief: Belief, sets: ActionSets) -> None:
+        """Decide whether the logit may treat the rivals as all the options. Too few of them flatter it."""
+        self.may_be_lists = self.most_rivals <= SHORT_LIST and not len(belief.gaussian.own)
+        # Errors on hidden elements look like the largest errors on the weights, which they would bias.
+        large = belief.noise.shares[ON_OPTIONS - 1 : OUTLIER].sum()
+        if sets.hides_elements and not self.may_be_lists and belief.age >= SHORT_LIST and large > 0.4:
+            self.may_be_lists, belief.history.entries[:, COPIES] = True, 1
+
     def _plan(self, belief: Belief, rng: np.random.Generator) -> None:
         self.planned_at, dim = belief.age, len(belief.gaussian.mean)
         typical = belief.noise.typical_levels(PROBES)
         self.levels = np.append(typical, max(WIDE_LEVEL, 2 * typical[-1]))
         self.rate = min(PROBES, PERSISTENCE * self.tally[1] / self.tally[0])
         self.tally *= min(1, MEMORY / self.tally[0])
-        self.may_be_lists = self.most_rivals <= SHORT_LIST and not len(belief.gaussian.own)
         if self.mistakes.max() >= 10 * SIMULATED:  # The simulated agents should err as often as the real one.
             ratio = (self.mistakes[0] + SIMULATED) / (self.mistakes[1] + SIMULATED)
             self.agent_level, self.mistakes = (
