@@ -57,6 +57,7 @@ class Streets:
         self.units = np.where(values.any(axis=0), values.mean(axis=0), 1.0) if features else None
         self.roads = Roads(graph, None if self.units is None else values / self.units)
         self.values = values
+        self._by_link: dict[bytes, BlindSpots] = {}
         self.prior = Prior(np.ones(self.roads.dim), 0.7, pairs=() if features else _two_way(self.links))
         self.by_name = {str(node): node for node in graph}
 
@@ -168,7 +169,9 @@ class Streets:
         from scipy.linalg import null_space
 
         shut = self.impassable if closed is None else closed | self.impassable
-        by_link = BlindSpots(len(self.links), hidden_costs(self.roads, shut, ends))
+        if (key := shut.tobytes() + ends.tobytes()) not in self._by_link:  # Its runs share one search.
+            self._by_link = {key: BlindSpots(len(self.links), hidden_costs(self.roads, shut, ends))}
+        by_link = self._by_link[key]
         if usage is None and not self.features:
             return by_link
         amounts = (self.roads.usage.toarray() if usage is None else usage).T * ~shut

@@ -25,6 +25,7 @@ WIDENING = 1.5  # Probes reach a little past the belief, to meet the cuts at its
 WIDE_LEVEL = 0.5  # The least level of the wide probe.
 POOL = 64  # The draws that probes are made from.
 SHORT_LIST = 20  # Sets in which no search has met more rivals than this may be lists of options.
+SETTLED, LARGE_ERRORS = 60, 0.4  # So may others, after so many rounds with this share at the largest level.
 SIMULATED = 4  # The simulated agents whose choices join the rivals there.
 FLATTERY = 25.0  # In nats, at full doubt and share of outliers: how much a search cut short favours them.
 

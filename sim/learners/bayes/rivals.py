@@ -10,6 +10,7 @@ from sim.core.state import stored
 from sim.geometry.rivals import separate
 from sim.learners.bayes.belief import Belief
 from sim.learners.bayes.constants import (
+    LARGE_ERRORS,
     LARGEST_BLOCK,
     LEVELS,
     MEMORY,
@@ -18,6 +19,7 @@ from sim.learners.bayes.constants import (
     POOL,
     PROBES,
     RARE,
+    SETTLED,
     SHORT_LIST,
     SIMULATED,
     SOME_CUTS,
@@ -115,7 +117,7 @@ class Scout:
         self.may_be_lists = self.most_rivals <= SHORT_LIST and not len(belief.gaussian.own)
         # Errors on hidden elements look like the largest errors on the weights, which they would bias.
         large = belief.noise.shares[ON_OPTIONS - 1 : OUTLIER].sum()
-        if sets.hides_elements and not self.may_be_lists and belief.age >= SHORT_LIST and large > 0.4:
+        if sets.hides_elements and not self.may_be_lists and belief.age >= SETTLED and large > LARGE_ERRORS:
             self.may_be_lists, belief.history.entries[:, COPIES] = True, 1
 
     def _plan(self, belief: Belief, rng: np.random.Generator) -> None:
