@@ -52,7 +52,7 @@ class Scout:
     tally: Vector = field(default_factory=lambda: np.ones(2))  # Of the opening probes: all, and the hits.
     rate: float = PROBES  # The opening probes for each round.
     most_rivals: int = 0  # In one round so far.
-    may_be_lists: bool = True
+    longest_list: int = SHORT_LIST  # The most rivals that may be taken for all of a round's options.
     agent_level: float = 0.2  # That of the simulated agents.
     mistakes: Vector = field(default_factory=lambda: np.zeros(2))  # The real agent's, and theirs.
 
@@ -82,7 +82,7 @@ class Scout:
             number, chosen, np.empty(room), np.empty(room), counts, turns, self.tally,
         )  # fmt: skip
         probes, first = open_search(search, self.rate, recommended)
-        if self.may_be_lists and shares[ON_OPTIONS:OUTLIER].sum() > 10 * RARE:
+        if self.longest_list and shares[ON_OPTIONS:OUTLIER].sum() > 10 * RARE:
             self._simulate(search, belief, rng, sets, rounds, recommended)
         if len(first):
             asked, steering = rounds.repeat(each), partial(steer, search)
@@ -91,7 +91,7 @@ class Scout:
         return Found(
             *packed(search),
             False,
-            (counts + 1) * (self.may_be_lists & (sets.hides_elements | (counts <= SHORT_LIST))),
+            (counts + 1) * (counts <= self.longest_list),
         )
 
     def _simulate(
@@ -114,11 +114,11 @@ class Scout:
 
     def _weigh_options(self, belief: Belief, sets: ActionSets) -> None:
         """Decide whether the logit may treat the rivals as all the options. Too few of them flatter it."""
-        self.may_be_lists = self.most_rivals <= SHORT_LIST and not len(belief.gaussian.own)
+        self.longest_list = SHORT_LIST * (self.most_rivals <= SHORT_LIST and not len(belief.gaussian.own))
         # Errors on hidden elements look like the largest errors on the weights, which they would bias.
         large = belief.noise.shares[ON_OPTIONS - 1 : OUTLIER].sum()
-        if sets.hides_elements and not self.may_be_lists and belief.age >= SETTLED and large > LARGE_ERRORS:
-            self.may_be_lists, belief.history.entries[:, COPIES] = True, 1
+        if sets.hides_elements and not self.longest_list and belief.age >= SETTLED and large > LARGE_ERRORS:
+            self.longest_list, belief.history.entries[:, COPIES] = MOST_CUTS, 1
 
     def _plan(self, belief: Belief, rng: np.random.Generator) -> None:
         self.planned_at, dim = belief.age, len(belief.gaussian.mean)
