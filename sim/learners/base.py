@@ -129,7 +129,10 @@ class Learner:
         """Learn that the agent took `action` from `offer`."""
         taken = as_vector(action, self.dim, "the action")
         known = as_action_set(offer, self.dim)
-        self._absorb(known, known.unrounded(taken), known.argmax(self.estimate))
+        if differs(recommended := known.argmax(self.estimate), taken):
+            self._absorb(known, known.unrounded(taken), recommended)
+        else:
+            self._agree(known, taken)
 
     def follow(self, sets: ActionSets, chosen: Matrix, start: int, stop: int, mistakes: Mistakes) -> None:
         """Predict and then observe each round from `start` to `stop`, noting the mistakes."""
@@ -161,14 +164,18 @@ class Learner:
     def _absorb(self, offer: ActionSet, action: Vector, recommended: Vector) -> float | None:
         """Learn from one round. Returns its suboptimality loss if it was a mistake."""
         if not differs(recommended, action):
-            if self.every_round:
-                self._learn(offer, action, np.zeros(self.dim))
-            else:
-                self.rounds += 1
+            self._agree(offer, action)
             return None
         gradient, loss = self._judge(offer, action, recommended)
         self._learn(offer, action, gradient)
         return loss
+
+    def _agree(self, offer: ActionSet, action: Vector) -> None:
+        """Take a round that it predicted rightly."""
+        if self.every_round:
+            self._learn(offer, action, np.zeros(self.dim))
+        else:
+            self.rounds += 1
 
     def _judge(self, offer: ActionSet, action: Vector, recommended: Vector) -> tuple[Vector, float]:
         """The gradient and the suboptimality loss of a mistake. Refuses an action that is not in the set."""
