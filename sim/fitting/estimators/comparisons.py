@@ -36,9 +36,6 @@ class Comparisons:
         """The options of each situation, with the chosen one."""
         return np.diff(self.starts) + 1
 
-    def in_units(self, units: Vector) -> "Comparisons":
-        return Comparisons(self.leads / units, self.starts, self.sampling)
-
 
 @kernel
 def _leads(options: Matrix, starts: Indices, chosen: Indices) -> Matrix:
