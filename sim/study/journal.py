@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from threading import Event, Thread
-from time import perf_counter, sleep
+from time import sleep
 from typing import Any, Self
 from uuid import uuid4
 
@@ -27,6 +27,7 @@ from sim.study.glimpses import Glimpse, Plane
 from sim.study.outline import Outline, PointOutline
 from sim.study.perform import Ration, Viewing
 from sim.study.sights import Listing, Offer, RoadMap, Scenery
+from sim.study.stopwatch import Stopwatch
 from sim.study.study import Run
 
 JOURNAL = ".oilo-journal"
@@ -47,6 +48,7 @@ class Standing:
     last: tuple[Run, Glimpse] | None = None  # Of the run that ended last.
     command: str = field(default_factory=lambda: uuid4().hex)
     elapsed: float = 0.0
+    working: float = 0.0  # The seconds spent neither paused nor compiling.
     paused: bool = False
     closed: bool = False
 
@@ -63,6 +65,7 @@ class Journal(Audience):
     def __init__(self, folder: Path, point_ids: list[str], audience: Audience) -> None:
         self.path, self.point_ids, self.audience = folder / JOURNAL, point_ids, audience
         self._running: dict[Run, Glimpse] = {}
+        self._working = Stopwatch()
         self._closing = Event()
         self._writer = Thread(target=self._keep, daemon=True)
 
@@ -79,15 +82,18 @@ class Journal(Audience):
         return _in_detail(self.audience.viewing)
 
     def begin(self, outline: Outline, kept: dict[Run, Record]) -> None:
-        self._standing, self._began = Standing(outline, self.point_ids, len(kept), [*kept]), perf_counter()
+        self._standing = Standing(outline, self.point_ids, len(kept), [*kept])
+        self._elapsed, self._working = Stopwatch(), Stopwatch()
         self._writer.start()
         self.audience.begin(outline, kept)
 
     def glimpse(self, run: Run, glimpse: Glimpse) -> None:
+        self._working.halt(self.viewing.paused)
         self._running[run] = glimpse
         self.audience.glimpse(run, glimpse)
 
     def finish(self, run: Run, record: Record, last: Glimpse | None) -> None:
+        self._working.halt(self.viewing.paused)
         self._running.pop(run, None)
         self._standing.last = (run, last) if last else None
         self._standing.ended.append(run)
@@ -97,6 +103,7 @@ class Journal(Audience):
         self.audience.note(text)
 
     def compiling(self) -> None:
+        self._working.halt()
         self.audience.compiling()
 
     def wait(self) -> None:
@@ -113,7 +120,9 @@ class Journal(Audience):
     def _page(self, closed: bool) -> bytes:
         ended, running = self._standing.ended.copy(), sorted(self._running.copy().items())
         brief = [(run, glimpse.brief()) for run, glimpse in running]
-        now = replace(self._standing, ended=ended, elapsed=perf_counter() - self._began)
+        now = replace(
+            self._standing, ended=ended, elapsed=self._elapsed.seconds, working=self._working.seconds
+        )
         now.paused, now.closed = self.viewing.paused, closed
         text = _encoded(replace(now, running=running[:1] + brief[1:]))
         if len(text) > MOST_BYTES:

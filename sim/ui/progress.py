@@ -9,11 +9,13 @@ from sim.study.executors import Audience
 from sim.study.glimpses import Glimpse
 from sim.study.outline import Outline
 from sim.study.perform import Viewing, is_finished
+from sim.study.stopwatch import Stopwatch
 from sim.study.study import Run
 from sim.ui.terminal import say
 
 COMPILING = "Compiling kernels. They are cached, so later runs start at once."
 LINE_SECONDS = 5.0
+START_SECONDS = 1.0  # Before this, a rate would mostly measure the loading of code.
 
 
 class Progress(Audience):
@@ -22,9 +24,13 @@ class Progress(Audience):
         self.running: dict[Run, Glimpse] = {}
         self.ended = self.failed = 0
         self.compiled = False
-        self._halted: float | None = None
         self._rounds_ended = self._rounds_kept = 0
-        self._began = self._told = perf_counter()
+        self._start_clocks()
+
+    def _start_clocks(self) -> None:
+        self.elapsed = Stopwatch()  # Without pauses.
+        self.working = Stopwatch()  # Nor the time from the start of any compiling to the next news.
+        self._told = perf_counter()
 
     def __enter__(self) -> Self:
         return self
@@ -36,6 +42,7 @@ class Progress(Audience):
         say(text)
 
     def compiling(self) -> None:
+        self.working.halt()
         if not self.compiled:
             self.compiled = True
             self.note(COMPILING)
@@ -49,13 +56,15 @@ class Progress(Audience):
         say(f"{outline.name}{runs}", "bold")
         for note in outline.notes[:6]:
             say(note)
-        self._began = self._told = perf_counter()
+        self._start_clocks()
 
     def glimpse(self, run: Run, glimpse: Glimpse) -> None:
+        self.heed_pause()
         self.running[run] = glimpse
         self.wait()
 
     def finish(self, run: Run, record: Record, last: Glimpse | None) -> None:
+        self.heed_pause()
         if any(row["status"] == "interrupted" for row in record.summary) and last:
             self.running[run] = last
         else:
@@ -67,7 +76,8 @@ class Progress(Audience):
 
     def wait(self) -> None:
         # Lines grow rarer in a long study.
-        if perf_counter() - self._told >= min(max(LINE_SECONDS, self.elapsed / 10), 300) or self.complete:
+        rest = min(max(LINE_SECONDS, self.elapsed.seconds / 10), 300)
+        if perf_counter() - self._told >= rest or self.complete:
             self._told = perf_counter()
             say(self.status() if self.share is None else f"{self.share:4.0%}  {self.status()}")
 
@@ -75,18 +85,9 @@ class Progress(Audience):
     def complete(self) -> bool:
         return self.ended == self.outline.runs
 
-    @property
-    def elapsed(self) -> float:
-        """Without pauses."""
-        return (self._halted or perf_counter()) - self._began
-
-    @elapsed.setter
-    def elapsed(self, seconds: float) -> None:
-        self._began += self.elapsed - seconds
-
-    def halt_clock(self, halted: bool) -> None:
-        elapsed, self._halted = self.elapsed, perf_counter() if halted else None
-        self.elapsed = elapsed
+    def heed_pause(self) -> None:
+        self.elapsed.halt(self.viewing.paused)
+        self.working.halt(self.viewing.paused)
 
     @property
     def rounds(self) -> int:
@@ -105,10 +106,12 @@ class Progress(Audience):
             counted(self.rounds, "round") if in_all is None else f"{self.ended:,}/{self.outline.runs:,} runs"
         ]
         parts += [f"{self.failed:,} failed"] * bool(self.failed)
-        if rate := (self.rounds - self._rounds_kept) / self.elapsed:
+        seconds, rounds = self.working.seconds, self.rounds - self._rounds_kept
+        if rounds and seconds > (0 if self.complete else START_SECONDS):
+            rate = rounds / seconds
             parts.append(f"{number(float(f'{rate:.3g}'))} rounds/s")
             if self.complete:
-                parts.append(f"took {as_clock(self.elapsed)}")
+                parts.append(f"took {as_clock(self.elapsed.seconds)}")
             elif in_all is not None:
                 parts.append(f"{as_clock((in_all - self.rounds) / rate)} left")
         return "  ".join(parts)

@@ -27,16 +27,19 @@ class Relay:
         if standing.command != self._command:  # The study may have been started again.
             self._command, self._told = standing.command, standing.kept
             audience.begin(standing.outline, dict(standing.records(self.folder, 0, standing.kept)))
-        audience.elapsed = standing.elapsed
+        self._set_clocks(standing)
         last = dict([standing.last] if standing.last else [])
         for run, record in standing.records(self.folder, self._told):
-            audience.elapsed = standing.elapsed
+            self._set_clocks(standing)
             audience.finish(run, record, last.get(run))
         self._told, ended = len(standing.ended), set(standing.ended)
         for run, glimpse in standing.running:
             if run not in ended:
                 audience.glimpse(run, glimpse)
         self._remark_on(standing)
+
+    def _set_clocks(self, standing: Standing) -> None:
+        self.audience.elapsed.seconds, self.audience.working.seconds = standing.elapsed, standing.working
 
     def _remark_on(self, standing: Standing) -> None:
         remark = "The study is paused." if standing.paused and not standing.closed else ""

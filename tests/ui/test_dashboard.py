@@ -6,12 +6,14 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from sim.study.glimpses import Glimpse
-from sim.study.outline import Outline
+from sim.study.journal import Journal, read_journal
+from sim.study.outline import Outline, PointOutline
 from sim.study.perform import on_compiling
 from sim.study.run import conduct, executor_for
 from sim.study.study import Run, Study, document_of
 from sim.ui.dashboard.live import Dashboard
 from sim.ui.progress import Progress
+from sim.ui.watching import Relay
 
 
 def watched(source, **overrides):
@@ -91,3 +93,19 @@ def test_compiling_is_announced_once(capsys):
     with on_compiling(Progress(None).compiling):
         assert [numba.njit(namespace["double"])(x) for x in (1, 1.5)] == [2, 3]
     assert capsys.readouterr().err.count("Compiling") == 1
+
+
+def test_time_left_leaves_out_compiling_also_for_those_who_watch(monkeypatch, tmp_path):
+    now = [0.0]
+    monkeypatch.setattr("sim.study.stopwatch.perf_counter", lambda: now[0])
+    dashboard, watcher = Dashboard(None, Console(file=StringIO(), force_terminal=True)), Progress(None)
+    with dashboard, Journal(tmp_path, ["point"], dashboard) as journal:
+        journal.begin(Outline("study", ["ogd"], [PointOutline(1000)]), {})
+        for rounds in (0, 100):
+            journal.compiling()
+            now[0] += 30
+            journal.glimpse(Run(0, 0), Glimpse(rounds, 0.0))
+            now[0] += 1
+            journal.glimpse(Run(0, 0), Glimpse(rounds + 100, 0.0))
+    Relay(tmp_path, watcher).tell(read_journal(tmp_path))
+    assert dashboard.status() == watcher.status() == "0/1 runs  100 rounds/s  0:08 left"

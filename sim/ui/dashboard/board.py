@@ -114,7 +114,8 @@ class Board(Progress):
                 self.viewing = replace(
                     viewing, pace=min((each for each in PACES if each > pace), default=None)
                 )
-        self.halt_clock(self.viewing.paused)
+        if self.viewing.paused != viewing.paused:
+            self.heed_pause()
 
     def _agents(self) -> int:
         """Those that can be picked. A journal has only the first few."""

@@ -51,9 +51,8 @@ class Dashboard(Board):
         return self._draw()
 
     def compiling(self) -> None:
-        if not self.live.is_started:
-            super().compiling()
-        elif self.message != COMPILING:
+        super().compiling()
+        if self.live.is_started and self.message != COMPILING:
             self.note(COMPILING)
 
     def glimpse(self, run: Run, glimpse: Glimpse) -> None:
