@@ -15,8 +15,8 @@ _IN_ITS_LABEL = ("operator", "operator.kind", "operator.uses")
 
 
 def outcome_names(results: ResultsView) -> list[str]:
-    """An operator's aim comes first."""
-    table = results.outcomes
+    """Those that a finished run has. An operator's aim comes first."""
+    table = results.outcomes[is_sound(results.outcomes)]
     names = [
         name for name in table if name not in (*results.swept, *RUN_COLUMNS) and table[name].notna().any()
     ]
@@ -52,6 +52,8 @@ def outcome_sheet(results: ResultsView, sign: str = "±") -> TextTable | None:
     gains = len(idle) == 1 < len(runs)
     rows = []
     for row, table in zip(labels.to_numpy().tolist(), runs, strict=True):
+        if table.empty:
+            continue
         cells = [with_margin(*mean_and_margin(table[name]), sign) for name in names]
         if gains:
             gain = mean_and_margin(table[names[0]] - idle[0][names[0]])
