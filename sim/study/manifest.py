@@ -25,6 +25,7 @@ from sim.study.study import Study
 
 LIBRARIES = ("oilo-sim", "numpy", "scipy", "numba", "simpy", "networkx", "highspy")
 _PACKAGE = Path(__file__).parents[1]
+_SOURCE = "oilo-sim source"
 _NO_BEARING = ("name", "description", "replications")  # On what any one run gives.
 _code_of = cache(fingerprint)  # Within one manifest, whose points may all name a class.
 
@@ -114,7 +115,7 @@ def code_versions() -> dict[str, str]:
         if path.relative_to(_PACKAGE).parts[0] not in ("ui", "study", "analysis", "checks")
     ]
     source = _digest("".join(path.read_text("utf-8") for path in deciding).encode())[:16]
-    return {name: version(name) for name in LIBRARIES} | {"oilo-sim source": source}
+    return {name: version(name) for name in LIBRARIES} | {_SOURCE: source}
 
 
 def _installed_kinds(study: Study) -> dict[str, str]:
@@ -130,11 +131,12 @@ def _installed_kinds(study: Study) -> dict[str, str]:
 
 def differences(stored: Manifest, wanted: Manifest, study: Study) -> list[str]:
     """Why the stored runs cannot be part of the wanted study. Empty if they can."""
-    found = [
-        f"{name} was {was}, and is now {wanted['versions'][name]}"
-        for name, was in stored["versions"].items()
-        if wanted["versions"].get(name, was) != was
-    ]
+    changed = {
+        name: was for name, was in stored["versions"].items() if wanted["versions"].get(name, was) != was
+    }
+    found = [f"{name} was {was}, and is now {wanted['versions'][name]}" for name, was in changed.items()]
+    if _SOURCE in changed:  # Other code has other keys and defaults, so its settings cannot be compared.
+        return found
     asked = {entry["id"]: entry for entry in wanted["points"]}
     pairs = [(entry, asked[entry["id"]]) for entry in stored["points"] if entry["id"] in asked]
     # Trials are made from their study, which answers for the points that it no longer has.

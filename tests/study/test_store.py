@@ -224,6 +224,15 @@ def test_results_of_the_first_format_keep_opening(tmp_path):
     assert from_runs.plot().axes
 
 
+def test_a_folder_of_the_first_release_is_refused_for_its_code_alone(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "old")
+    stored = json.loads((folder / "study.json").read_text())
+    with pytest.raises(InputError, match=r"oilo-sim was 0\.1\.0") as refusal:
+        sim.run(stored["scenario"], out=folder)
+    listed = [line.partition(" was ")[0].strip() for line in str(refusal.value).splitlines()[1:-1]]
+    assert set(listed) <= set(stored["versions"])
+
+
 def test_a_later_format_is_refused(tmp_path):
     (tmp_path / "study.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match="later release"):
