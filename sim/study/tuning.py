@@ -30,22 +30,7 @@ class Tuning:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.tuned_points = [index for index, grids in enumerate(study.grids) if grids]
-        self.trials = Study(study.document, {"trials": True}, list(map(self._trial, self.tuned_points)))
-
-    def _trial(self, index: int) -> Point:
-        study, point = self.study, self.study.points[index]
-        entries = study.entries(index)
-        candidates = [
-            entries[name] | choice | {"name": label, "tune": None}
-            for name, grid in study.grids[index].items()
-            for label, choice in _candidates(name, grid).items()
-        ]
-        keys = study.watched_by(index, candidates) | {
-            "seed": Streams(point.scenario.seed).seed("tuning") % 2**53,
-            "replications": TRIALS,
-            "monitor": {"cone": "none", "points": 4},
-        }
-        return with_keys(point, keys)
+        self.trials = Study(study.document, {"trials": True}, trial_points(study))
 
     def settled(self, trials: Tables) -> Study:
         """The study with each learner at its best candidate."""
@@ -68,6 +53,26 @@ class Tuning:
                     numbers = [each for each in grids[name][key] if isinstance(each, int | float)]
                     if len(numbers) > 2 and value in (min(numbers), max(numbers)):
                         yield f"{name} did best at {key}={value:g}, an end of its values; try beyond it."
+
+
+def trial_points(study: Study) -> list[Point]:
+    """One for each point that has anything to tune."""
+    return [_trial(study, index) for index, grids in enumerate(study.grids) if grids]
+
+
+def _trial(study: Study, index: int) -> Point:
+    point, entries = study.points[index], study.entries(index)
+    candidates = [
+        entries[name] | choice | {"name": label, "tune": None}
+        for name, grid in study.grids[index].items()
+        for label, choice in _candidates(name, grid).items()
+    ]
+    keys = study.watched_by(index, candidates) | {
+        "seed": Streams(point.scenario.seed).seed("tuning") % 2**53,
+        "replications": TRIALS,
+        "monitor": {"cone": "none", "points": 4},
+    }
+    return with_keys(point, keys)
 
 
 def _candidates(name: str, grid: Grid) -> dict[str, Choice]:

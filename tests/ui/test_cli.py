@@ -86,6 +86,39 @@ def test_validate_reads_data_and_runs_no_code(oilo):
     assert not Path("ran").exists()
 
 
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({}, "a log has no other seeds"),
+        ({"world": "menu", "operator": "probing"}, "the operator uses this learner"),
+        ({"world": "menu", "operator": "mine.py:Picker"}, "the operator uses this learner"),
+        ({"learners": {"kind": "mine.py:Broken", "delay": {"tune": [1, 2]}}}, "a log has no other seeds"),
+        (
+            {"world": "menu", "learners": [{"kind": "ons", "tune": True, "name": n} for n in "abcdefghi"]},
+            "candidates to try",
+        ),
+        (
+            {"world": "shop", "learners": {"kind": "mwu", "domain": {"tune": ["simplex", "ball"]}}},
+            "domain=ball",
+        ),
+    ],
+)
+def test_validate_refuses_the_tuning_that_run_refuses(oilo, log, changes, cause):
+    Path("mine.py").write_text(f"{BROKEN}class Picker(sim.Operator):\n    def pick(self, *_): return 0")
+    scenario = written(log | {"learners": {"kind": "ogd", "tune": True}} | changes)
+    refusal = oilo("validate", scenario, status=2).stderr
+    assert cause in refusal
+    assert oilo("run", scenario, status=2).stderr.endswith(refusal)
+
+
+def test_validate_accepts_tuning_without_running_code(oilo):
+    Path("mine.py").write_text("open('ran', 'w')")
+    learners = ["bayes", {"kind": "mine.py:A", "tune": True}, {"kind": "mine.py:B", "rate": {"tune": [1, 2]}}]
+    scenario = {"world": "menu", "operator": "mine.py:C", "learners": learners}
+    assert "is valid" in oilo("validate", written(scenario)).stdout
+    assert not Path("ran").exists()
+
+
 @pytest.mark.parametrize("kind", [kind for kind in WORLDS.built_in if kind not in ("log", "rays")])
 def test_a_new_scenario_of_each_world_runs(oilo, kind):
     oilo("new", kind, "--out", "s.yaml")
