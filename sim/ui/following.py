@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 import pandas as pd
@@ -23,7 +23,7 @@ from sim.study.following.follower import Follower
 from sim.study.following.glimpses import glimpse_of
 from sim.study.following.state import RECENT, Tallies
 from sim.study.outline import Outline
-from sim.study.perform import on_compiling
+from sim.study.perform import NAP_SECONDS, on_compiling
 from sim.study.store import locked, new_folder
 from sim.study.study import Run
 from sim.ui.progress import LINE_SECONDS
@@ -33,12 +33,17 @@ from sim.ui.terminal import say
 
 IN_ORDER = "rows are taken in the order in which they arrive"
 ONLINE = "it uses the online learner bayes, as it comes"
+FIT_INSTEAD = "cannot be followed. Fit it, and add later rows with --from"
 REFUSED = {
+    **dict.fromkeys(("price", "budget", "shelf"), f"a log of baskets {FIT_INSTEAD}"),
+    **dict.fromkeys(
+        ("network", "route", "links", "nodes", "origin", "destination"), f"a log of routes {FIT_INSTEAD}"
+    ),
+    "program": f"a log of plans {FIT_INSTEAD}",
     **dict.fromkeys(("time", "shuffle"), IN_ORDER),
     **dict.fromkeys(("errors", "learners", "weight", "settings"), ONLINE),
     "holdout": "each choice is predicted before it is seen",
     "earlier": "to carry on, give the same --out",
-    "program": "only logs of choices among listed alternatives can be followed",
 }
 SPELT = {"earlier": "from", "settings": "set"}
 WEIGHTS_IN_A_LINE = 6
@@ -91,13 +96,15 @@ def _resume(follower: Follower, source: GrowingFile) -> None:
 
 def _watch(follower: Follower, source: GrowingFile, live: bool) -> Findings:
     is_typed = str(source.path) == "-" and os.isatty(0)  # Then the keys are the rows.
-    audience = audience_for(live and not is_typed, steers=False)
+    audience = audience_for(live and not is_typed, controls=["pause"])
     lines = PlainLines(follower.state.tallies)
     is_plain = not audience.viewing.detailed
 
     def goes_on() -> bool:
         if not is_plain:
             audience.wait()
+        while audience.viewing.paused and not stop.is_set():
+            sleep(NAP_SECONDS)
         return not (stop.is_set() or audience.viewing.stopping)
 
     with _stopping() as stop, audience, on_compiling(audience.compiling):

@@ -16,6 +16,7 @@ from sim.ui.terminal import say
 COMPILING = "Compiling kernels. They are cached, so later runs start at once."
 LINE_SECONDS = 5.0
 START_SECONDS = 1.0  # Before this, a rate would mostly measure the loading of code.
+CONTROLS = ("pause", "step", "pace")  # What a dashboard's keys can do to whatever feeds it.
 
 
 class Progress(Audience):

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from math import isfinite
@@ -18,7 +18,7 @@ from sim.study.perform import on_compiling
 from sim.study.run import Interrupted, conduct, executor_for
 from sim.study.store import new_folder
 from sim.study.study import Study
-from sim.ui.progress import Progress
+from sim.ui.progress import CONTROLS, Progress
 from sim.ui.terminal import console, say
 
 
@@ -59,14 +59,16 @@ class Session:
             raise typer.Exit(1)
 
 
-def audience_for(live: bool = True, pace: float | None = None, steers: bool = True) -> Progress:
+def audience_for(
+    live: bool = True, pace: float | None = None, controls: Sequence[str] = CONTROLS
+) -> Progress:
     """The dashboard where there is a terminal for it, or else plain lines. Use it in a `with`."""
     screen = console(stderr=True)
     if not (live and sys.stderr.isatty() and screen.is_interactive and screen.encoding.startswith("utf")):
         return Progress(pace)
     from sim.ui.dashboard.live import Dashboard
 
-    return Dashboard(pace, screen, steers)
+    return Dashboard(pace, screen, controls)
 
 
 def _finite(value: Any) -> Any:

@@ -56,7 +56,7 @@ class Relay:
 def follow_journal(place: Path, live: bool) -> None:
     folder, standing = _found(place, START_SECONDS)
     try:
-        with audience_for(live, steers=False) as audience:
+        with audience_for(live, controls=()) as audience:
             relay = Relay(folder, audience)
             relay.tell(standing)
             while not standing.closed:
@@ -76,7 +76,7 @@ def follow_journal(place: Path, live: bool) -> None:
 
 def print_standing(place: Path) -> None:
     folder, standing = _found(place, 0)
-    board, screen = Board(None, steers=False), console()
+    board, screen = Board(None, controls=()), console()
     Relay(folder, board).tell(standing)
     if screen.encoding.startswith("utf"):
         screen.print(board.picture(*(screen.size if sys.stdout.isatty() else (100, 32))), crop=False)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
 from itertools import pairwise
 from pathlib import Path
@@ -25,9 +26,11 @@ from sim.study.following import follower as following
 from sim.study.following.follower import Follower
 from sim.study.following.glimpses import glimpse_of
 from sim.study.outline import Outline
+from sim.study.perform import Viewing
 from sim.study.study import Run
 from sim.ui.cli import app
 from sim.ui.dashboard.live import Dashboard
+from sim.ui.following import _watch
 
 LONG = {"situation": "trip", "alternative": "mode", "chosen": "taken", "features": "minutes,fare"}
 OPTIONS = [part for key, value in LONG.items() for part in (f"--{key}", value)]
@@ -242,7 +245,6 @@ def test_a_state_that_does_not_fit_is_refused(start, tmp_path):
     ("more", "message"),
     [
         (["--time", "trip"], "--time does not go with --follow"),
-        (["--price", "fare"], "baskets cannot be followed"),
         (["--features", "scale(fare)"], "row by row"),
         (["--features", "fair"], "Did you mean 'fare'"),
         (["--chosen", "who"], "most of the first rows are bad"),
@@ -254,6 +256,61 @@ def test_wrong_options_are_named(tmp_path, short_blocks, more, message):
     result = CliRunner().invoke(app, command)
     assert result.exit_code == 2
     assert message in result.output
+
+
+@pytest.mark.parametrize(
+    ("option", "form"),
+    [("price", "baskets"), ("shelf", "baskets"), ("route", "routes"), ("program", "plans")],
+)
+def test_other_forms_of_log_are_refused_before_anything_is_asked_or_made(tmp_path, option, form):
+    command = ["fit", "-", "--follow", "--out", str(tmp_path / "out"), f"--{option}", "x"]
+    result = CliRunner().invoke(app, command)
+    assert result.exit_code == 2
+    assert f"a log of {form} cannot be followed. Fit it, and add later rows with --from" in result.output
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("last_key", ["p", "q"])
+def test_a_pause_holds_the_reading_and_changes_no_result(start, tmp_path, monkeypatch, last_key):
+    text, path, follower = text_of(trips(60)), tmp_path / "trips.csv", start()
+    half = text[: text.index(b"\n30,") + 1]
+    path.write_bytes(half)
+    screen, boards = Console(file=StringIO(), force_terminal=True, width=80, height=24), []
+
+    def audience_for(live, controls):
+        boards.append(Dashboard(None, screen, controls))
+        return boards[0]
+
+    def shown(rounds):
+        deadline = time.monotonic() + 120
+        while not (boards and boards[0].running and boards[0].rounds == rounds):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    def script():
+        try:
+            shown(30)
+            for key in "n-p":
+                boards[0].press(key)
+            assert boards[0].viewing == Viewing(detailed=True, paused=True)
+            time.sleep(0.5)  # For the read in hand.
+            with path.open("ab") as file:
+                file.write(text[len(half) :])
+            time.sleep(0.5)
+            assert follower.state.size == len(half)
+            boards[0].press(last_key)
+            shown(60 if last_key == "p" else 30)
+        finally:
+            boards[0].press("q")
+
+    monkeypatch.setattr("sim.ui.following.audience_for", audience_for)
+    with ThreadPoolExecutor(1) as hands:
+        done = hands.submit(script)
+        findings = _watch(follower, GrowingFile(path), live=True)
+        done.result()
+    assert_same(findings, whole(start("once"), text if last_key == "p" else half))
+    assert "go on" in screen.file.getvalue()
+    assert "step" not in screen.file.getvalue()
 
 
 def test_a_killed_command_resumes_to_the_same_answer(start, tmp_path):

@@ -1,4 +1,4 @@
-"""A log of choices that is read a block of lines at a time, passing over its bad rows.
+"""A long or wide table of choices that is read a block of lines at a time, passing over its bad rows.
 
 The readers judge a column as a whole. So where a block ends depends on the text alone, and never on how
 that arrived. The first block with any choices, the opening, settles the features and their units.
@@ -176,8 +176,6 @@ class Blocks:
 
 
 def _require_row_by_row(keys: LogKeys) -> None:
-    if keys.form not in ("long", "wide"):
-        raise InputError(f"a log of {keys.form} cannot be followed. Fit it, and add later rows with --from")
     whole = "|".join(name for name in TRANSFORMS if name != "I")
     if found := re.search(rf"\b({whole})\s*\(", " ".join([*keys.features, keys.where or ""])):
         raise InputError(f"{found[1]}() needs the whole log. To follow one, use formulas that go row by row")

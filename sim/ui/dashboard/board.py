@@ -1,6 +1,7 @@
 """What the dashboard knows, what its keys do, and the picture that comes of both."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 from typing import Any
@@ -15,19 +16,19 @@ from sim.ui.dashboard.canvas import FAINT, Canvas, Span, fitted
 from sim.ui.dashboard.keyboard import interrupt
 from sim.ui.dashboard.panels import Focus, Frame
 from sim.ui.dashboard.scene import Scene, Tally, agents_in
-from sim.ui.progress import Progress
+from sim.ui.progress import CONTROLS, Progress
 
 LARGEST = 200, 50
 PACES = (1, 3, 10, 30, 100, 300, 1000, 3000)
 
 
 class Board(Progress):
-    """Follows the oldest run in hand, unless a sweep point is picked. Only one that `steers` can pause."""
+    """Follows the oldest run in hand, unless a sweep point is picked."""
 
-    def __init__(self, pace: float | None, steers: bool = True) -> None:
+    def __init__(self, pace: float | None, controls: Sequence[str] = CONTROLS) -> None:
         super().__init__(pace)
         self.viewing = Viewing(detailed=True, pace=pace)
-        self.steers = steers
+        self.controls = controls
         self.message = ""
         self._has_quit = False
 
@@ -96,21 +97,21 @@ class Board(Progress):
             case "q" if not self._has_quit:  # A second interrupt would not wait for the results.
                 self._has_quit = True
                 interrupt()
-            case other if self.steers:
+            case other:
                 self._steer(other)
 
     def _steer(self, key: str) -> None:
         viewing, pace = self.viewing, self.viewing.pace or inf
         match key:
-            case "p" | " ":
+            case "p" | " " if "pause" in self.controls:
                 self.viewing = replace(viewing, paused=not viewing.paused)
-            case "n":
+            case "n" if "step" in self.controls:
                 self.viewing = replace(viewing, paused=True, steps=viewing.steps + viewing.paused)
-            case "-" | "_":
+            case "-" | "_" if "pace" in self.controls:
                 self.viewing = replace(
                     viewing, pace=max((each for each in PACES if each < pace), default=pace)
                 )
-            case "+" | "=":
+            case "+" | "=" if "pace" in self.controls:
                 self.viewing = replace(
                     viewing, pace=min((each for each in PACES if each > pace), default=None)
                 )
@@ -119,7 +120,7 @@ class Board(Progress):
 
     def _agents(self) -> int:
         """Those that can be picked. A journal has only the first few."""
-        if self.steers or self._point not in self._seen:
+        if self.controls or self._point not in self._seen:
             return self.outline.points[self._point].agents
         return len(agents_in(self._seen[self._point][1].record))
 
@@ -160,11 +161,9 @@ class Board(Progress):
         canvas.write(x, 0, ("━" * full, "#009E73"), ("─" * (length - full), FAINT), status)
 
     def _keys(self) -> list[Span]:
-        keys = (
-            {"p": "go on" if self.viewing.paused else "pause", "n": "step", "-+": "pace"}
-            if self.steers
-            else {}
-        )
+        steering = {"p": "pause", "n": "step", "-+": "pace"}
+        keys = {key: use for key, use in steering.items() if use in self.controls}
+        keys |= {"p": "go on"} if self.viewing.paused else {}
         keys |= {"l": "learner"} if len(self.outline.learners) > 1 else {}
         keys |= {"a": "agent"} if self._agents() > 1 else {}
         keys |= {"s": "sweep"} if len(self.outline.points) > 1 else {}

@@ -1,5 +1,6 @@
 """Keeping the dashboard up to date in a terminal, at a small cost to the study."""
 
+from collections.abc import Sequence
 from threading import RLock
 from time import perf_counter
 
@@ -14,15 +15,15 @@ from sim.study.perform import GLIMPSE_SECONDS, Ration
 from sim.study.study import Run
 from sim.ui.dashboard.board import Board
 from sim.ui.dashboard.keyboard import Keyboard
-from sim.ui.progress import COMPILING
+from sim.ui.progress import COMPILING, CONTROLS
 from sim.ui.terminal import plain, say
 
 
 class Dashboard(Board):
     """The study's thread and the keyboard's both draw, in turn."""
 
-    def __init__(self, pace: float | None, console: Console, steers: bool = True) -> None:
-        super().__init__(pace, steers)
+    def __init__(self, pace: float | None, console: Console, controls: Sequence[str] = CONTROLS) -> None:
+        super().__init__(pace, controls)
         self.console = console
         self.live = Live(console=console, auto_refresh=False)
         self._keyboard = Keyboard(self.press)
@@ -38,7 +39,7 @@ class Dashboard(Board):
     def begin(self, outline: Outline, kept: dict[Run, Record]) -> None:
         with self._turn:
             super().begin(outline, kept)
-            if not (self.live.is_started or (self.complete and self.steers)):
+            if not (self.live.is_started or (self.complete and self.controls)):
                 self.live.start()
                 self._draw()
                 if self.console.file.isatty():
