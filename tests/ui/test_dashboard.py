@@ -1,3 +1,5 @@
+import re
+from dataclasses import replace
 from io import StringIO
 
 import numba
@@ -81,6 +83,23 @@ def test_anything_may_feed_it_glimpses_with_no_known_end(log):
     shown = screen(dashboard)
     assert all(text in shown for text in ("till", "30 rounds", "tastes changed", "hit rate"))
     assert "left" not in shown
+
+
+def test_facts_and_news_that_are_too_long_for_a_line_go_on_in_the_next():
+    dashboard, results = watched("network", rounds=300, learners=["ogd"])
+    assert f"hidden directions {results.summary['hidden_directions'][0]}" in screen(dashboard)
+    run, seen = dashboard._seen[0]
+    news = [(1.0, "the first"), (2.0, "an operator with a long name: tolls set for a value of 0.25")]
+    dashboard.glimpse(run, replace(seen, news=news))
+    assert all(text in screen(dashboard) for text in ("1.0  the first", "2.0  an operator", "0.25"))
+
+
+def test_a_route_is_not_padded_with_links_that_nobody_took():
+    dashboard, _ = watched("network", rounds=20, learners=["ogd"])
+    dashboard.press("w")
+    marks = re.findall(r"^│ \d+->\d+ +(\S) +(\S)", screen(dashboard), re.MULTILINE)
+    assert marks
+    assert ("·", "·") not in marks
 
 
 def test_a_run_with_no_rounds_draws():

@@ -1,6 +1,6 @@
 """A grid of character cells to draw on. Rich's own layout costs too much for every frame of a fast run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
@@ -58,6 +58,15 @@ class Canvas:
                     row[at : at + size] = [(character, style), ("", style)][:size]
                 x += size
         return x
+
+    def facts(self, facts: Iterable[tuple[str, str]]) -> Self:
+        """Write names with their values on as many lines as keep each whole, and return what is below."""
+        x = y = 0
+        for name, value in facts:
+            if x and x + cell_len(printable(f"{name} {value}")) > self.width:
+                x, y = 0, y + 1
+            x = self.write(x, y, (f"{name} ", FAINT), value) + 3
+        return self.above_and_below(y + bool(x))[1]
 
     def framed(self, *title: Span) -> Self:
         """Draw a border with a title, and return the inside."""

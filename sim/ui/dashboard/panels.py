@@ -63,10 +63,9 @@ class Frame:
         self.heading(canvas)
         shown = min(len(self.scene.rows), max(canvas.height // 4 + 1, 2))
         self.learners(canvas.part(0, 1, canvas.width, shown + 1))
-        self.agent(canvas.part(0, shown + 2, canvas.width, 1))
         if not self.scene.ranking:
             return
-        body, learner = canvas.above_and_below(shown + 3)[1], self.picked_learner
+        body, learner = canvas.above_and_below(shown + 2)[1].facts(self._facts()), self.picked_learner
         world = WorldPanels(self.glimpse, self.picked_agent, learner, self.colours[learner])
         if self.focus.world:
             world.draw(body)
@@ -189,24 +188,22 @@ class Frame:
             return ""
         return f"{estimates['noise'][0]:.2f} / {estimates['outliers'][0]:.0%}"
 
-    def agent(self, canvas: Canvas) -> None:
-        if not self.scene.ranking:
-            return
+    def _facts(self) -> list[tuple[str, str]]:
         best = self.scene.ranking[0]
         rows, facts = self.scene.rows[best], []
         if gap := number(self.scene.mean(best, "suboptimality")):
-            facts.append(("agent's Δ_T ", gap))
+            facts.append(("agent's Δ_T", gap))
         if emptied := [row["cone_empty_round"] for row in rows if row["cone_empty_round"] is not None]:
-            facts.append(("cone empty since round ", f"{min(emptied):,}"))
+            facts.append(("cone empty since round", f"{min(emptied):,}"))
         elif len((volumes := self.scene.volumes)[0]):
             at, kind = int(volumes[0][-1]), rows[0]["cone_kind"].split()[0]
-            facts.append(("cone volume ", f"10^{volumes[1][-1]:.1f} at round {at:,} ({kind})"))
+            facts.append(("cone volume", f"10^{volumes[1][-1]:.1f} at round {at:,} ({kind})"))
         if hidden := rows[0]["hidden_directions"]:
-            facts.append(("hidden directions ", f"{hidden:,}"))
+            facts.append(("hidden directions", f"{hidden:,}"))
         for name in CAVEATS:
             if count := self.scene.mean(best, name):
-                facts.insert(0, (f"{name} ", percent(count / self.scene.mean(best, "rounds"))))
-        canvas.write(0, 0, *(span for words, value in facts for span in ((words, FAINT), f"{value}   ")))
+                facts.insert(0, (name, percent(count / self.scene.mean(best, "rounds"))))
+        return facts
 
     def _series(self, column: str, names: list[str]) -> list[plots.Series]:
         """The picked learner's is drawn over the others."""

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
+from textwrap import wrap
 
 import numpy as np
 
@@ -43,12 +45,8 @@ class WorldPanels:
 
     def draw(self, canvas: Canvas) -> None:
         scenery = self._scenery
-        if scenery.outcomes:
-            line, canvas = canvas.above_and_below(1)
-            facts = ((name.replace("_", " "), _amount(value)) for name, value in scenery.outcomes.items())
-            line.write(
-                0, 0, *(span for name, value in facts for span in ((f"{name} ", FAINT), f"{value}   "))
-            )
+        facts = [(name.replace("_", " "), _amount(value)) for name, value in scenery.outcomes.items()]
+        canvas = canvas.facts(facts)
         panels: list[Callable[[Canvas], None]] = [self.offer]
         panels += [self.roads] * bool(scenery.roads) + [self.items] * bool(scenery.listing)
         panels += [self.course] * bool(scenery.courses) + [self.news] * bool(self.glimpse.news)
@@ -116,8 +114,15 @@ class WorldPanels:
 
     def news(self, canvas: Canvas) -> None:
         inside = canvas.framed(("world events", "bold"))
-        for y, (time, text) in enumerate(self.glimpse.news[-inside.height :]):
-            inside.write(0, y, (f"{time:>8,.1f}  ", FAINT), text)
+        stamps = [f"{time:,.1f}  " for time, _ in self.glimpse.news]
+        margin, rows = max(map(len, stamps), default=0), list[tuple[str, str]]()
+        for stamp, (_, text) in zip(reversed(stamps), reversed(self.glimpse.news), strict=True):
+            if (room := inside.height - len(rows)) <= 0:
+                break
+            lines = wrap(text, max(inside.width - margin, 2), max_lines=room, placeholder="…")
+            rows[:0] = zip_longest([stamp], lines, fillvalue="")
+        for y, (stamp, line) in enumerate(rows):
+            inside.write(0, y, (stamp.rjust(margin), FAINT), line)
 
 
 def _tabulate(
@@ -125,6 +130,8 @@ def _tabulate(
 ) -> None:
     """The rows of most weight that fit, in their own order. The column named `bar` is drawn as well."""
     room = max(canvas.height - 1, 0)
+    if not listing.columns and listing.count > room:  # Then a thing that nobody took has nothing to show.
+        room = min(room, int(np.count_nonzero(weight)))
     shown = np.sort(np.argsort(-weight, kind="stable")[:room]).tolist()
     some = f"{len(shown)} of {listing.count:,}" if len(shown) < listing.count else listing.noun
     headings: list[Span] = [(some, FAINT), *((name, style) for name, _, style in actions)]
