@@ -5,29 +5,29 @@ from typing import Any
 
 import pandas as pd
 
-from sim.analysis.statistics import lead_of
+from sim.analysis.remarks import on_lapses, on_tuning
+from sim.analysis.statistics import LAPSES, lead_of
 from sim.analysis.view import ResultsView
-from sim.core.wording import TextTable, number, percent, with_margin
+from sim.core.wording import NO_OPERATOR, TextTable, null_text, number, percent, with_margin
 from sim.metrics.columns import CAVEATS, title_of
 from sim.scenario.sweep import describe
-
-NO_OPERATOR = "no operator"
 
 
 def label_text(value: Any) -> str:
     return "" if pd.isna(value) else f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def null_text(key: str) -> str:
-    """What tables, figures and headings call a swept key's null."""
-    return NO_OPERATOR if key == "operator" else "none"
+def lapse_in(row: Mapping[Any, Any]) -> str:
+    """Why a row of means lacks some of its runs, if it does."""
+    return next((status for status in LAPSES if row.get(status)), "")
 
 
 def point_title(labels: Mapping[str, Any]) -> str:
+    names = short_names(list(labels))
     return ", ".join(
         NO_OPERATOR
         if (key, value) == ("operator", None)
-        else describe({key: null_text(key) if value is None else value})
+        else describe({names[key]: null_text(key) if value is None else value})
         for key, value in labels.items()
     )
 
@@ -45,6 +45,7 @@ def caveats_in(table: pd.DataFrame) -> tuple[list[str], str]:
 
 
 def replications_in(means: pd.DataFrame) -> str:
+    means = means[means["replications"] > 0]
     if means.empty:
         return "No run has finished."
     fewest, most = means["replications"].min(), means["replications"].max()
@@ -87,7 +88,7 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
         tuple(label_text(row[key]) for key in keys): with_margin(
             row["difference"], row["difference_ci"], sign
         )
-        for row in differences.to_dict("records")
+        for row in differences.dropna(subset="difference").to_dict("records")
     }
     fewest, most = (table["replications"].min(), table["replications"].max()) if len(table) else (0, 0)
     always_set = {key for key in results.swept if all(key in point for point in results.tables.labels)}
@@ -99,12 +100,14 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
             number(row[key]) if brief else with_margin(row[key], row[f"{key}_ci"], sign) for key in others
         ]
         first = with_margin(row[lead], row[f"{lead}_ci"], sign)
+        gap = gaps.get(tuple(labels), "best" if first else "")
         count = [str(row["replications"])] * int(fewest < most)
-        shares = [percent(row[f"{name}_share"]) for name in caveats]
+        shares = [percent(row[f"{name}_share"]) if row["replications"] else "" for name in caveats]
         shown += [label_text(row[key]) for key in tuned]
-        rows.append([*shown, first, *shares, gaps.get(tuple(labels), "best" if first else ""), *rest, *count])
+        rows.append([*shown, first or lapse_in(row), *shares, gap, *rest, *count])
     headings = [
-        *([*short_names(results.swept).values(), "learner"] if brief and tuned else keys),
+        *(results.swept if brief and not tuned else short_names(results.swept).values()),
+        "learner",
         *tuned,
         title_of(lead),
         *caveats,
@@ -116,4 +119,5 @@ def comparison(results: ResultsView, brief: bool = False, sign: str = "±") -> T
     caption += " Values were tuned on other seeds." * len(tuned)
     if operator := sole_operator(results):
         caption += f" Operator: {operator}."
-    return TextTable(headings, rows, len(keys + tuned), caption + warning)
+    remarks = on_lapses(results.summary, results.swept, with_causes=False) + on_tuning(results.study)
+    return TextTable(headings, rows, len(keys + tuned), " ".join([caption + warning, *remarks]))

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sim.analysis.comparison import caveats_in, label_text, null_text, replications_in, short_names
+from sim.analysis.comparison import caveats_in, label_text, lapse_in, replications_in, short_names
+from sim.analysis.remarks import on_lapses, on_tuning
 from sim.analysis.statistics import lead_of
 from sim.analysis.view import ResultsView
 from sim.core.errors import InputError, did_you_mean
-from sim.core.wording import TextTable, number, percent, with_margin
+from sim.core.wording import TextTable, aligned, null_text, percent
 from sim.metrics.columns import CAVEATS, COLUMNS, column_called, ranked, title_of
 
 MOST_ACROSS = 5  # With their intervals, so many figures fill the width of a page.
 MEASURE = "measure"
+PARTIAL = "†"  # Marks a mean that lacks some of its runs.
 
 Keys = str | Sequence[str] | None
 Place = tuple[Any, ...]  # The values of the rows' keys, or of the columns'.
@@ -37,6 +39,7 @@ class Crosstab:
         self.row_keys, self.column_keys = self._axes(*asked)
         self.cells: dict[tuple[Place, Place], str] = {}
         self.best: set[tuple[Place, Place]] = set()
+        self.partial: set[tuple[Place, Place]] = set()
         for measure in self.measures:
             self._fill(measure)
         self.rows = _nested([row for row, _ in self.cells])
@@ -88,16 +91,27 @@ class Crosstab:
 
     def _fill(self, measure: str) -> None:
         rivals: dict[Place, dict[Any, float]] = {}
-        for row in self.means.dropna(subset=measure).to_dict("records"):
+        stacks: dict[Place, dict[Any, tuple[float, float]]] = {}  # Figures that are read against each other.
+        for row in self.means[self.means[measure].notna() | (self.means["replications"] == 0)].to_dict(
+            "records"
+        ):
             texts = {key: label_text(row[key]) for key in (*self.results.swept, "learner")} | {
                 MEASURE: measure
             }
             at = tuple(texts[key] for key in self.row_keys), tuple(texts[key] for key in self.column_keys)
-            self.cells[at] = with_margin(row[measure], row[f"{measure}_ci"])
+            self.cells[at] = lapse_in(row)
+            if not row["replications"]:
+                continue
+            self.partial |= {at} if lapse_in(row) else set()
+            stack = tuple(texts[key] for key in self.column_keys if key != "learner")
+            stacks.setdefault(stack, {})[at] = row[measure], row[f"{measure}_ci"]
             rivals.setdefault(tuple(texts[key] for key in self.settings), {})[at] = row[measure]
+        for figures in stacks.values():
+            self.cells.update(zip(figures, aligned(list(figures.values())), strict=True))
         for scores in rivals.values() if column_called(measure).better else ():
-            top = number(scores[ranked(scores, measure)[0]])
-            tied = {at for at, score in scores.items() if number(score) == top}
+            printed = {at: self.cells[at].partition(" ")[0] for at in scores}
+            top = printed[ranked(scores, measure)[0]]
+            tied = {at for at in scores if printed[at] == top}
             self.best |= tied if len(tied) < len(scores) else set()
 
     def title(self, key: str) -> str:
@@ -116,7 +130,11 @@ class Crosstab:
         ]
         summary = self.results.summary
         operators = summary["operated_by"].dropna().unique() if "operated_by" in summary else []
-        return shares + [f"Operator: {label}." for label in operators]
+        lapses = on_lapses(summary, self.results.swept, with_causes=False)
+        lapses += [f"{PARTIAL} marks those that lack some."] * bool(self.partial)
+        return (
+            shares + [f"Operator: {label}." for label in operators] + lapses + on_tuning(self.results.study)
+        )
 
     def as_text(self) -> MarkedTable:
         """With one row of headings."""
@@ -135,7 +153,10 @@ class Crosstab:
         rows = [
             [
                 *map(in_words, self.row_keys, row),
-                *(self.cells.get((row, column), "") for column in self.columns),
+                *(
+                    self.cells.get((row, column), "") + PARTIAL * ((row, column) in self.partial)
+                    for column in self.columns
+                ),
             ]
             for row in self.rows
         ]

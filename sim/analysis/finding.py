@@ -52,7 +52,9 @@ def _at_one_setting(results: ResultsView, column: str) -> list[str]:
     sentences = [
         f"{best} has {_best(column)}, {scores[best]}. The next best is {second}, with {scores[second]}."
     ]
-    for gap in results.differences(column, best).query("learner == @second").itertuples():
+    for gap in (
+        results.differences(column, best).dropna(subset="difference").query("learner == @second").itertuples()
+    ):
         if gap.replications == 1:
             sentences.append("That is one replication: add more to be sure of it.")
         else:
@@ -64,7 +66,7 @@ def _at_one_setting(results: ResultsView, column: str) -> list[str]:
 
 def _over_settings(results: ResultsView, column: str) -> list[str]:
     settings: dict[tuple[str, ...], list[dict[Any, Any]]] = {}
-    for gap in results.differences(column).to_dict("records"):
+    for gap in results.differences(column).dropna(subset="difference").to_dict("records"):
         settings.setdefault(tuple(label_text(gap[key]) for key in results.swept), []).append(gap)
     if not settings:
         means = results.table(column).dropna(subset=column).sort_values(column)

@@ -6,14 +6,15 @@ from itertools import groupby
 from typing import Any
 
 from sim.analysis.comparison import label_text
-from sim.analysis.crosstab import Crosstab, Place, in_words, is_bare
+from sim.analysis.crosstab import PARTIAL, Crosstab, Place, in_words, is_bare
+from sim.analysis.labels import checked_labels, text_and_mathematics
 from sim.core.wording import TextTable, printable
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # After \\, these would be its options.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", PARTIAL: r"$^\dagger$"}
 )
 
 
@@ -22,17 +23,23 @@ def _escaped(text: str) -> str:
 
 
 def _with_mathematics(label: str) -> str:
-    parts = re.split(r"(\$[^$]+\$)", label)
+    parts = text_and_mathematics(label)
     return "".join(part if at % 2 else _escaped(part) for at, part in enumerate(parts))
 
 
-def _figure(text: str, bold: bool = False) -> str:
+def _figure(text: str, bold: bool = False, partial: bool = False) -> str:
     """A number with its margin, if that is what the text is."""
     if not re.fullmatch(r"-?\d[-+\d.,e ±]*", text):
         return _escaped(text)
     text = re.sub(r"e([-+]\d+)", lambda power: rf"\times10^{{{int(power[1])}}}", text.replace(",", "{,}"))
     mean, _, margin = text.partition(" ± ")
-    return "$" + (rf"\mathbf{{{mean}}}" if bold else mean) + rf" \pm {margin}" * bool(margin) + "$"
+    return (
+        "$"
+        + (rf"\mathbf{{{mean}}}" if bold else mean)
+        + rf" \pm {margin}" * bool(margin)
+        + r"{}^\dagger" * partial
+        + "$"
+    )
 
 
 def _line(cells: list[str]) -> str:
@@ -58,10 +65,7 @@ class PaperTable:
 
     def __init__(self, table: Crosstab, labels: Mapping[Any, str] | None = None) -> None:
         self.table = table
-        renamed = table.results.tables.columns
-        self.labels = {
-            renamed.get(name) or label_text(name): str(text) for name, text in (labels or {}).items()
-        }
+        self.labels = checked_labels(table.results, labels)
         self.texts = max(len(table.row_keys), 1)
 
     def __str__(self) -> str:
@@ -70,7 +74,8 @@ class PaperTable:
             [table.caption, *self._tuned()], self.texts, len(table.columns), self._head(), self._body()
         )
         notes = [
-            rf"\multicolumn{{{width}}}{{l}}{{\footnotesize {_escaped(each)}}} \\" for each in table.warnings
+            rf"\multicolumn{{{width}}}{{l}}{{\footnotesize {self._remark(each)}}} \\"
+            for each in table.warnings
         ]
         return "\n".join([*lines, *notes, r"\end{tabular}", ""])
 
@@ -87,6 +92,13 @@ class PaperTable:
     def _named(self, name: str, usual: str) -> str:
         label = self.labels.get(name, self.labels.get(usual))
         return _escaped(usual) if label is None else _with_mathematics(label)
+
+    def _remark(self, sentence: str) -> str:
+        """One about a learner starts with its name."""
+        for name in sorted(self.table.results.study["learners"], key=len, reverse=True):
+            if sentence.startswith(f"{name} "):
+                return self._named(name, name) + _escaped(sentence.removeprefix(name))
+        return _escaped(sentence)
 
     def _key(self, key: str) -> str:
         return self._named(key, self.table.title(key))
@@ -121,7 +133,9 @@ class PaperTable:
                 for at, key in enumerate(table.row_keys)
             ]
             places = [(row, column) for column in table.columns]
-            figures = [_figure(table.cells.get(at, "--"), at in table.best) for at in places]
+            figures = [
+                _figure(table.cells.get(at, "--"), at in table.best, at in table.partial) for at in places
+            ]
             lines.append(_line([*(names or [""]), *figures]))
             above = row
         return lines

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from sim.analysis.comparison import NO_OPERATOR, label_text, sole_operator
+from sim.analysis.comparison import label_text, short_names, sole_operator
 from sim.analysis.statistics import is_sound
 from sim.analysis.tables import RUN_COLUMNS
 from sim.analysis.view import ResultsView
-from sim.core.wording import TextTable, number, with_margin
+from sim.core.wording import NO_OPERATOR, TextTable, number, with_margin
 from sim.metrics.columns import title_of
 from sim.metrics.intervals import margin
 
@@ -62,9 +62,8 @@ def outcome_sheet(results: ResultsView, sign: str = "±") -> TextTable | None:
     headings = [title_of(names[0]), *["minus no operator"] * gains, *map(title_of, names[1:])]
     caption = "What the world came to"
     caption += ": means with 95% intervals." if max(map(len, runs)) > 1 else "."
-    return TextTable(
-        [*labels, *headings], rows, labels.shape[1], caption + " Differences are paired." * gains
-    )
+    keys = short_names(list(labels)).values()
+    return TextTable([*keys, *headings], rows, len(keys), caption + " Differences are paired." * gains)
 
 
 def first_run(table: pd.DataFrame) -> pd.DataFrame:

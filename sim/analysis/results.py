@@ -20,10 +20,10 @@ class Results(ResultsView):
         """A Matplotlib figure: `curves`, `cone`, `estimates`, `map`, `sweep`, `stress`, `outcomes`,
         `operators` or `world`.
 
-        `point` picks one sweep point by its index, and `learners` some learners by name. `curves` and
-        `sweep` take `column` and `log`; `curves` and `cone` take `x="time"`; `estimates` and `map` take
-        `agent` and `replication`, and `world` the latter. `curves`, `sweep`, `cone` and `estimates` draw
-        on your own axes if given `ax`.
+        `point` picks one sweep point by its index, and `learners` some learners by name, in the order of
+        the legend. `labels` is as for `latex`. `curves` and `sweep` take `column` and `log`; `curves` and
+        `cone` take `x="time"`; `estimates` and `map` take `agent` and `replication`, and `world` the latter.
+        `curves`, `sweep`, `cone` and `estimates` draw on your own axes if given `ax`.
         """
         from sim.analysis.figures.catalogue import figure_of
 

@@ -13,6 +13,7 @@ from sim.metrics.columns import CAVEATS, column_called, headline, hit_rate, rank
 from sim.metrics.intervals import margin
 
 _USUAL = ("shortfall", "regret", "suboptimality", "hit_rate", "angle")
+LAPSES = ("failed", "interrupted")  # The statuses of runs that enter no statistics.
 
 
 def lead_of(summary: pd.DataFrame) -> str:
@@ -22,6 +23,28 @@ def lead_of(summary: pd.DataFrame) -> str:
 def is_sound(summary: pd.DataFrame) -> pd.Series:
     """The rows that enter statistics: those of a finished run, or of a simulation that is being stepped."""
     return summary["status"].isin(["done", "running"])
+
+
+def lapses(summary: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
+    """For each sweep point and learner: its `runs`, and how many of them had each lapse."""
+    keys = [*swept, "learner"]
+    rows = summary[[*keys, "replication"]].assign(**{each: summary["status"] == each for each in LAPSES})
+    runs = grouped(rows, [*keys, "replication"])[list(LAPSES)].any().reset_index()
+    runs = runs.assign(runs=1, interrupted=runs["interrupted"] & ~runs["failed"])
+    return grouped(runs, keys)[["runs", *LAPSES]].sum().reset_index()
+
+
+def _with_lapses(table: pd.DataFrame, summary: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
+    """Count each lapse that arose at all. A learner that finished no run gets a row with no figures."""
+    if is_sound(summary).all():
+        return table
+    keys, counts = [*swept, "learner"], lapses(summary, swept)
+    found = [each for each in LAPSES if counts[each].any()]
+    whole = counts.merge(table, "left", keys)
+    whole = whole[whole["replications"].notna() | (whole[found].sum(axis=1) == whole["runs"])]
+    whole = whole.fillna({"replications": 0}).astype({"replications": int}).reset_index(drop=True)
+    after = list(table).index("replications") + 1
+    return whole[[*table.columns[:after], *found, *table.columns[after:]]]
 
 
 def _with_caveats(table: pd.DataFrame, summary: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
@@ -74,6 +97,7 @@ def intervals(table: pd.DataFrame, keys: Sequence[str], columns: Sequence[str]) 
 def means(summary: pd.DataFrame, swept: Sequence[str], columns: Sequence[str] = ()) -> pd.DataFrame:
     columns = columns or [column for column in _USUAL if summary[column].notna().any()]
     table = intervals(by_replication(summary, swept, columns), [*swept, "learner"], columns)
+    table = _with_lapses(table, summary, swept)
     if "tuned" in summary and summary["tuned"].notna().any():
         keys = [*swept, "learner"]
         chosen = table[keys].merge(summary[[*keys, "tuned"]].drop_duplicates(keys), "left", keys)
@@ -102,7 +126,8 @@ def paired_differences(
     reference = table.loc[is_baseline, ["point", "replication", column]].rename(columns={column: "reference"})
     pairs = table[~is_baseline].merge(reference, on=["point", "replication"])
     pairs["difference"] = pairs[column] - pairs["reference"]
-    return _with_caveats(intervals(pairs, [*swept, "learner", "baseline"], ["difference"]), summary, swept)
+    gaps = intervals(pairs, [*swept, "learner", "baseline"], ["difference"])
+    return _with_caveats(_with_lapses(gaps, summary, swept), summary, swept)
 
 
 def _at_common_points(curves: pd.DataFrame, column: str, x: str) -> pd.DataFrame:

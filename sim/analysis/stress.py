@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sim.analysis.comparison import caveats_in, label_text
+from sim.analysis.remarks import on_lapses, on_tuning
 from sim.analysis.statistics import by_replication
 from sim.analysis.view import ResultsView
 from sim.core.wording import TextTable, number, percent, with_margin
@@ -78,6 +79,7 @@ class Stress:
     def table(self) -> pd.DataFrame:
         """Means and intervals for each behaviour, level and learner, with `beats_agent` and `broken`."""
         table = self._with_levels(self.results.table("shortfall", "regret", "suboptimality", "bound"))
+        table = table[table["replications"] > 0]
         rank = table["behaviour"].map(["optimal", *LADDERS].index)
         table = table.assign(rank=rank).sort_values(["rank", "level"], kind="stable").drop(columns="rank")
         calm = table[table["behaviour"] == "optimal"].set_index("learner")["shortfall"]
@@ -119,7 +121,9 @@ class Stress:
             "The gap is the agent's measured suboptimality. A learner beats the agent when the whole 95% "
             "interval of its regret is below zero. A bound is on regret, and is empty where it is not proven."
         )
-        return TextTable(headings + caveats, rows, 3, caption + warning)
+        remarks = on_lapses(self.results.summary, self.results.swept, with_causes=False)
+        remarks += on_tuning(self.results.study)
+        return TextTable(headings + caveats, rows, 3, " ".join([caption + warning, *remarks]))
 
     def breaking_points(self) -> TextTable:
         first = self.table[self.table["broken"]].groupby(["learner", "behaviour"])["level"].min()

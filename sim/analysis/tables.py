@@ -33,6 +33,11 @@ class Tables:
         self.records = records
         self.columns = swept_columns(labels)
 
+    @property
+    def whole(self) -> "Tables":
+        """The tables that these are a part of."""
+        return self
+
     def rows(self) -> list[dict[str, Any]]:
         return [
             {column: self.labels[point].get(key) for key, column in self.columns.items()} | row
@@ -128,6 +133,10 @@ class Selection(Tables):
         self.columns = whole.columns
         self.points = {column: values[chosen] for column, values in whole.points.items()}
         self._whole, self._learners = whole, learners
+
+    @property
+    def whole(self) -> Tables:
+        return self._whole.whole
 
     @cached_property
     def summary(self) -> "DataFrame":

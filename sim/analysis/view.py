@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from sim.analysis.folder import Manifest
 from sim.analysis.tables import Selection, Tables
 from sim.core.errors import InputError
+from sim.core.wording import null_text, printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -82,8 +84,24 @@ class ResultsView:
 
         return paired_differences(self.summary, self.swept, column, baseline)
 
+    def _shown(self) -> "DataFrame":
+        """A swept key that some points do not set stays empty there."""
+        table, labels = self.table(), self.tables.labels
+        for key, column in self.tables.columns.items():
+            null = null_text(key) * all(key in point for point in labels)
+            if table[column].isna().any():
+                table[column] = table[column].astype(object).where(table[column].notna(), null)
+        return table.fillna({"tuned": ""})
+
+    def _remarks(self) -> list[str]:
+        from sim.analysis.remarks import on_lapses, on_tuning
+
+        return list(map(printable, on_lapses(self.summary, self.swept) + on_tuning(self.study)))
+
     def _repr_html_(self) -> str:
-        return self.table().to_html(index=False, na_rep="", float_format="{:.4g}".format)
+        table = self._shown().to_html(index=False, na_rep="", float_format="{:.4g}".format)
+        return "\n".join([table, *(f"<p>{escape(each)}</p>" for each in self._remarks())])
 
     def __repr__(self) -> str:
-        return self.table().to_string(index=False, na_rep="", float_format="{:.4g}".format)
+        table = self._shown().to_string(index=False, na_rep="", float_format="{:.4g}".format)
+        return "\n".join([table, *self._remarks()])

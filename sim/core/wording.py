@@ -1,12 +1,12 @@
 """How numbers and names are written, and the colour of each learner, wherever they are shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from numbers import Integral
 from typing import Any
 
-# From Okabe and Ito's and Paul Tol's palettes for colour-blind readers. All show on black and on white.
+# From Okabe and Ito's, Paul Tol's and IBM's colour-blind palettes. All show on black and on white.
 _OWN_COLOURS = {
     "bayes": "#D55E00",
     "ogd": "#56B4E9",
@@ -19,7 +19,9 @@ _OWN_COLOURS = {
     "circle": "#44AA99",
     "mwu": "#CC6677",
 }
-_SPARE_COLOURS = ("#E69F00", "#AA4499", "#999933", "#44AA99", "#CC6677", "#117733", "#882255", "#DDCC77")
+# Those least like the usual learners' come first.
+_SPARE_COLOURS = ("#785EF0", "#999933", "#882255", "#117733", "#AA4499", "#DDCC77", "#44AA99", "#CC6677")
+NO_OPERATOR = "no operator"
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ def colours_of(learners: Iterable[str]) -> dict[str, str]:
     others = [name for name in names if name not in _OWN_COLOURS]
     given = _OWN_COLOURS | {name: free[index % len(free)] for index, name in enumerate(others)}
     return {name: given[name] for name in names}
+
+
+def null_text(key: str) -> str:
+    """What tables, figures and headings call a swept key's null."""
+    return NO_OPERATOR if key == "operator" else "none"
 
 
 def printable(text: object) -> str:
@@ -73,6 +80,19 @@ def with_margin(mean: Any, margin: Any, sign: str = "±") -> str:
     if "e" in text or margin >= 1e7 or not spread.strip("0."):
         spread = number(margin, 1 if margin < 1 else 2)
     return f"{text} {sign} {spread}"
+
+
+def aligned(figures: Sequence[tuple[float, float]]) -> list[str]:
+    """Means with their margins, all with the decimals of the one that needs most. Zero and 1e9 stay."""
+    texts = [with_margin(mean, margin) for mean, margin in figures]
+    plain = [part for text in texts if "e" not in text for part in text.split(" ± ")]
+    decimals = max((len(part.partition(".")[2]) for part in plain), default=0)
+    return [
+        text
+        if "e" in text or text == "0"
+        else " ± ".join(f"{each:z,.{decimals}f}" for each in pair[: 1 + ("±" in text)])
+        for text, pair in zip(texts, figures, strict=True)
+    ]
 
 
 def counted(count: int, noun: str) -> str:

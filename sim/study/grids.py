@@ -55,20 +55,31 @@ def _usual_grid(learner: LearnerPlan) -> Grid:
 
 
 def _around_defaults(learner: LearnerPlan) -> Grid:
+    """Beside a real number, a whole one is more likely a size or a seed than a rate, and is left alone."""
     keys = learner.params.model_dump(by_alias=True)
-    grid = {
-        key: [
-            each for each in dict.fromkeys([value, *around(value)]) if _accepts(learner, keys | {key: each})
-        ]
+    fields = {field.alias or name: field for name, field in learner.method.Params.model_fields.items()}
+    positive = {
+        key: float(value) if fields[key].annotation is float else value
         for key, value in keys.items()
-        if isinstance(value, float) and value > 0
+        if isinstance(value, int | float) and not isinstance(value, bool) and value > 0
+    }
+    real = {key: value for key, value in positive.items() if isinstance(value, float)}
+    grid = {
+        key: [each for each in _ladder(value) if _accepts(learner, keys | {key: each})]
+        for key, value in (real or positive).items()
     }
     if not grid:
         raise InputError(
-            f"{learner.pick.short_kind} has no key whose default is a positive real number, so name the "
+            f"{learner.pick.short_kind} has no key whose default is a positive number, so name the "
             'values to try, as in step: {tune: [0.1, 1]}, or give the class tuning = {"step": [0.1, 1]}'
         )
     return grid
+
+
+def _ladder(value: float) -> list[float]:
+    """Around an int, whole values are ints too, since the class may count with them."""
+    steps = [int(each) if isinstance(value, int) and each.is_integer() else each for each in around(value)]
+    return list(dict.fromkeys([value, *steps]))
 
 
 def _accepts(learner: LearnerPlan, keys: dict[str, Any]) -> bool:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,14 @@ def manifest_of(study: Study) -> Manifest:
         "inputs": {str(path): digest for path, digest in study.digests.items()},
         **study.extras,
         "points": [_entry(study, index) for index in range(len(study.points))],
+    }
+
+
+def with_tuning_notes(manifest: Manifest, tuned: Study) -> Manifest:
+    """A manifest describes its study as it was asked for, before any tuning. Its first points are those."""
+    points = zip_longest(manifest["points"], tuned.tuning_notes)
+    return manifest | {
+        "points": [point | ({"tuning_notes": notes} if notes else {}) for point, notes in points]
     }
 
 

@@ -17,7 +17,7 @@ from sim.scenario.load import Source
 from sim.study.additions import joined, owed
 from sim.study.executors import Audience, Executor, Outcomes, Serial
 from sim.study.journal import Journal
-from sim.study.manifest import manifest_of
+from sim.study.manifest import manifest_of, with_tuning_notes
 from sim.study.outline import outline_of
 from sim.study.perform import failure, one_thread
 from sim.study.store import TRIALS_FOLDER, Store
@@ -76,11 +76,11 @@ def conduct(
         store = (
             None if out is None else stack.enter_context(Store(Path(out).expanduser(), study, audience.note))
         )
-        described = (lambda: store.asked) if store else partial(manifest_of, study)
+        asked = study
         if tuning:
             study = _tuned(tuning, executor, store.folder / TRIALS_FOLDER if store else None, audience)
             if store:
-                store.tell(study.notes)
+                store.note_tuning(study)
         records: dict[Run, Record] = store.records() if store else {}
         missing = {each: names for each in study.runs if (names := owed(study, each, records.get(each)))}
         kept = {each: record for each, record in records.items() if each not in missing}
@@ -109,7 +109,10 @@ def conduct(
         tables = Tables(labels, [(each.point, records[each]) for each in study.runs if each in records])
         if store:
             store.publish(tables)
-    results = Results(tables, described, store.folder if store else None)
+    if store:
+        results = Results(tables, lambda: store.asked, store.folder)
+    else:
+        results = Results(tables, lambda: with_tuning_notes(manifest_of(asked), study))
     if executor.stopping:
         raise Interrupted(results)
     return results

@@ -1,7 +1,6 @@
 """One run that its user moves on, a decision or a stretch of time at a go."""
 
 from collections.abc import Mapping
-from functools import partial
 from math import inf
 from numbers import Real
 from typing import Any
@@ -10,7 +9,7 @@ from sim.analysis.results import Results
 from sim.analysis.tables import Tables
 from sim.core.errors import InputError
 from sim.scenario.load import Source
-from sim.study.manifest import manifest_of
+from sim.study.manifest import manifest_of, with_tuning_notes
 from sim.study.perform import one_thread
 from sim.study.run import tuned_here
 from sim.study.study import Run, Study, document_of
@@ -27,8 +26,7 @@ class Simulation:
         self._study = Study(document_of(source, overrides)).warned()
         if len(self._study.points) > 1:
             raise InputError("a simulation is one run, but this is a sweep; add overrides={'sweep': None}")
-        self._describe = partial(manifest_of, self._study)
-        self._study = tuned_here(self._study)
+        self._asked, self._study = self._study, tuned_here(self._study)
         self._engine = self._study.simulation(Run(0, replication))
 
     @property
@@ -54,4 +52,4 @@ class Simulation:
             tables = Tables(
                 [self._study.points[0].labels], [(0, self._study.with_tuned(0, self._engine.record()))]
             )
-        return Results(tables, self._describe)
+        return Results(tables, lambda: with_tuning_notes(manifest_of(self._asked), self._study))

@@ -26,7 +26,7 @@ from sim.core.errors import InputError, RunError
 from sim.core.files import UNFINISHED, replacing
 from sim.engine.record import Record
 from sim.study.inputs import digest_of
-from sim.study.manifest import differences, manifest_of
+from sim.study.manifest import differences, manifest_of, with_tuning_notes
 from sim.study.study import Run, Study
 
 TRIALS_FOLDER = "tuning"
@@ -144,9 +144,8 @@ class Store:
         write_csv(path, tables.summary)
         self.manifest["summary_csv"] = digest_of(path)
 
-    def tell(self, notes: list[str]) -> None:
-        """Replace the study's notes, to which tuning adds."""
-        self.asked["notes"] = self.manifest["notes"] = notes
+    def note_tuning(self, tuned: Study) -> None:
+        self.asked, self.manifest = (with_tuning_notes(each, tuned) for each in (self.asked, self.manifest))
 
 
 def locked(folder: Path) -> BaseFileLock:

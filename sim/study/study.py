@@ -48,6 +48,7 @@ class Study:
         self.inputs: list[list[Path]] = []  # The files that each point reads.
         self.uses: list[str | None] = []  # Whose belief each point's operator reads.
         self.grids: list[dict[str, Grid]] = []  # What each point has yet to tune.
+        self.tuning_notes: list[list[str]] = [[] for _ in self.points]
         self._chosen: list[dict[str, dict[str, Any]]] = [{} for _ in self.points]
         self._bundle = cache(with_imports)
         self._packed: tuple[int, bytes] | None = None
@@ -101,8 +102,8 @@ class Study:
         """For an executor: the study in which those points run no more learners than these need."""
         return self._with({at: [self.entries(at)[name] for name in names] for at in points})
 
-    def with_choices(self, chosen: list[dict[str, dict[str, Any]]]) -> Self:
-        """The study once it is tuned. Each point has the keys chosen for each learner."""
+    def with_choices(self, chosen: list[dict[str, dict[str, Any]]], notes: list[list[str]]) -> Self:
+        """The study once it is tuned. Each point has the keys chosen for each learner, and its notes."""
         study = self._with(
             {
                 at: [entry | keys.get(name, {}) | {"tune": None} for name, entry in self.entries(at).items()]
@@ -110,7 +111,7 @@ class Study:
                 if keys
             }
         )
-        study._chosen, study.grids = chosen, [{} for _ in chosen]
+        study._chosen, study.tuning_notes, study.grids = chosen, notes, [{} for _ in chosen]
         return study
 
     def _with(self, learners: Mapping[int, list[dict[str, Any]]]) -> Self:
@@ -126,7 +127,7 @@ class Study:
         chosen = self._chosen[point].get(learner)
         if chosen is None:
             return None
-        return describe({key: value for key, value in chosen.items() if value is not None}) or "defaults"
+        return describe({key: "default" if value is None else value for key, value in chosen.items()})
 
     def with_tuned(self, point: int, record: Record) -> Record:
         rows = [row | {"tuned": self.tuned(point, row["learner"])} for row in record.summary]

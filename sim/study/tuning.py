@@ -1,8 +1,8 @@
 """Choosing learners' keys in trial runs, on seeds that the study itself does not use."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
-from math import inf
+from math import inf, isclose
 from statistics import fmean
 from time import perf_counter
 from typing import Any
@@ -38,21 +38,24 @@ class Tuning:
         records: dict[int, list[Record]] = {}
         for trial, record in trials.records:
             records.setdefault(self.tuned_points[trial], []).append(record)
+        notes: list[list[str]] = [[] for _ in self.study.points]
         for index, tried in records.items():
+            shortfalls = _shortfalls_in(tried)
             for name, grid in self.study.grids[index].items():
-                candidates = _candidates(name, grid)
-                chosen[index][name] = candidates[min(candidates, key=_shortfall_in(tried))]
-        study = self.study.with_choices(chosen)
-        study.notes = [*dict.fromkeys(self._at_edges(chosen)), *study.notes]
-        return study
+                scored = [(choice, shortfalls[label]) for label, choice in _candidates(name, grid).items()]
+                chosen[index][name], least = min(scored, key=lambda pair: pair[1])
+                tied = [choice for choice, shortfall in scored if isclose(shortfall, least)]
+                notes[index] += _at_edges(name, grid, tied)
+        return self.study.with_choices(chosen, notes)
 
-    def _at_edges(self, chosen: list[dict[str, Choice]]) -> Iterator[str]:
-        for grids, choices in zip(self.study.grids, chosen, strict=True):
-            for name, choice in choices.items():
-                for key, value in choice.items():
-                    numbers = [each for each in grids[name][key] if isinstance(each, int | float)]
-                    if len(numbers) > 2 and value in (min(numbers), max(numbers)):
-                        yield f"{name} did best at {key}={value:g}, an end of its values; try beyond it."
+
+def _at_edges(name: str, grid: Grid, best: list[Choice]) -> Iterator[str]:
+    """Where another value did as well, nothing suggests that one beyond the end would do better."""
+    for key, value in best[0].items():
+        numbers = [each for each in grid[key] if isinstance(each, int | float)]
+        is_at_edge = len(numbers) > 2 and value in (min(numbers), max(numbers))
+        if is_at_edge and all(choice[key] == value for choice in best):
+            yield f"{name} did best at {key}={value:g}, an end of its values; try beyond it."
 
 
 def trial_points(study: Study) -> list[Point]:
@@ -80,14 +83,14 @@ def _candidates(name: str, grid: Grid) -> dict[str, Choice]:
     return {f"{name} ({describe(choice)})": choice for choice in choices}
 
 
-def _shortfall_in(records: list[Record]) -> Callable[[str], float]:
+def _shortfalls_in(records: list[Record]) -> dict[str, float]:
     """A candidate that failed in any trial comes last."""
     scores: dict[str, list[float]] = {}
     for row in (row for record in records for row in record.summary):
         scores.setdefault(row["learner"], []).append(
             row["shortfall"] or 0 if row["status"] == "done" else inf
         )
-    return lambda label: fmean(scores[label])
+    return {label: fmean(each) for label, each in scores.items()}
 
 
 class TrialAudience(Audience):

@@ -14,6 +14,7 @@ from sim.analysis.crosstab import Crosstab
 from sim.analysis.figures.catalogue import FIGURES, figure_of
 from sim.analysis.figures.style import NothingToDrawError, spread
 from sim.analysis.finding import finding
+from sim.analysis.folder import Manifest
 from sim.analysis.latex import PaperTable, latex_of
 from sim.analysis.outcomes import event_sheet, outcome_sheet
 from sim.analysis.report_files import write_report
@@ -26,6 +27,7 @@ POINTS_IN_DETAIL = 3
 ROWS_ON_THE_PAGE = 2000
 EVENTS_ON_THE_PAGE = 100
 COLUMNS_ON_THE_PAGE = 9
+LEARNERS_IN_A_TITLE = 4
 
 
 @dataclass
@@ -57,6 +59,7 @@ class Report:
         page = templates().get_template("report.html")
         text = page.render(
             study=study,
+            title=study["scenario"].get("name") or _subject(study),
             facts=self._facts(),
             sections=[each for each in sections if each.sentences or each.figures or each.sheets],
             colours=colours_of(study["learners"]),
@@ -72,7 +75,7 @@ class Report:
         results, summary = self.results, self.results.summary
         asked = sum(point["replications"] for point in results.study["points"])
         runs = summary.assign(done=summary["status"] == "done")
-        done = runs.groupby([*results.swept, "replication"], dropna=False)["done"].all().sum()
+        done = runs.groupby([*results.swept, "replication"], dropna=False)["done"].any().sum()
         facts = [f"{done:,} of {counted(asked, 'run')} finished. Only finished runs enter the statistics."]
         failed = summary[summary["status"] == "failed"]
         for (name, cause), count in Counter(zip(failed["learner"], failed["error"], strict=True)).most_common(
@@ -160,6 +163,18 @@ class Report:
 
     def _save(self, name: str, text: str) -> None:
         self.files[name] = text.encode(errors="backslashreplace")
+
+
+def _subject(study: Manifest) -> str:
+    """The title of a study that has no name."""
+    learners, worlds = study["learners"], (point["settings"]["world"]["kind"] for point in study["points"])
+    who = ", ".join(learners) if len(learners) <= LEARNERS_IN_A_TITLE else counted(len(learners), "learner")
+    return f"{who} on {', '.join(dict.fromkeys(map(_world_name, worlds)))}"
+
+
+def _world_name(kind: str) -> str:
+    """A manifest has a user's class as `class Name with code ...`, or as `file.py:Name`."""
+    return kind.removeprefix("class ").partition(" with code ")[0].rpartition(":")[2]
 
 
 def _learners_by_setting(results: ResultsView) -> TextTable:

@@ -168,3 +168,35 @@ def test_an_edited_summary_is_kept(small, tmp_path):
         sim.run(small, out=tmp_path)
     assert sorted(path.read_text() for path in tmp_path.glob("summary-*")) == ["mine", "mine again"]
     assert len((tmp_path / "summary.csv").read_text().splitlines()) == 13
+
+
+class Stepper(Perceptron):
+    def __init__(self, dim, step=1, verbose=True):
+        super().__init__(dim, step)
+
+
+class Indifferent(Perceptron):
+    def __init__(self, dim, rate=1.0, window=10):
+        super().__init__(dim)
+
+
+def test_a_whole_default_is_tuned_where_there_is_no_real_one(small):
+    learners = [{"kind": kind, "tune": True} for kind in (Stepper, Indifferent)]
+    grids = Study(document_of(small | {"learners": learners})).grids[0]
+    assert str(grids["Stepper"]) == "{'step': [1, 0.03, 0.1, 0.3, 3, 10, 30]}"
+    assert list(grids["Indifferent"]) == ["rate"]
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_choice_at_the_end_of_its_values_is_told_unless_it_is_a_tie(small, tmp_path, saved):
+    rates = {"tune": [1e-5, 1e-3, 0.3]}
+    learners = [{"kind": kind, "rate": rates} for kind in (Perceptron, Indifferent)]
+    results = sim.run(small | {"learners": learners}, out=tmp_path if saved else None)
+    results = sim.load(tmp_path) if saved else results
+    for text in (repr(results), results._repr_html_(), results.at(1).latex()):
+        assert text.count("did best") == text.count("Perceptron did best at rate=0.3, an end") == 1
+
+
+def test_a_default_that_wins_is_named_by_its_key(small):
+    results = sim.run(small | {"learners": [{"kind": "ogd", "step": {"tune": [None, 1e6]}}]})
+    assert set(results.summary["tuned"]) == {"step=default"}

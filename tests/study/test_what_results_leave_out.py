@@ -107,3 +107,53 @@ def test_the_docs_give_each_column_as_it_is_defined():
             f"| `{name}` | {column.meaning} | {column.better or ''} | {'yes' * bool(column.formula)} |"
             in page
         )
+
+
+class Broken(sim.Learner):
+    def update(self, gradient):
+        raise ValueError("<diverged>")
+
+
+class Flaky(sim.Learner):
+    """Fails in the replications whose first mistake points one way."""
+
+    def update(self, gradient):
+        if not hasattr(self, "lucky") and gradient[0] > 0:
+            raise ValueError("unlucky")
+        self.lucky, self.estimate = True, self.estimate - gradient
+
+
+@pytest.mark.parametrize("sweep", [None, {"world.dim": [3, 4]}])
+def test_no_learner_that_fails_is_dropped_in_silence(sweep, tmp_path):
+    scenario = QUICK | {
+        "world": "menu",
+        "replications": 6,
+        "learners": [Broken, Flaky, "ogd"],
+        "sweep": sweep,
+    }
+    results = sim.run(scenario, out=tmp_path)
+    runs = results.summary.query("learner == 'Flaky'")["status"]
+    failed = (runs == "failed").sum()
+    assert 0 < failed < len(runs)
+    table = results.table()
+    assert table["learner"][:3].tolist() == ["Broken", "Flaky", "ogd"]
+    assert (table["replications"] + table["failed"] == 6).all()
+    assert "Broken" in results.differences()["learner"].tolist()
+    lapse = f"failed in {failed} of {len(runs)} runs"
+    page = sim.report(tmp_path).read_text("utf-8")
+    for text in (repr(results), results._repr_html_(), results.latex(), comparison(results).caption, page):
+        assert f"Flaky {lapse}" in text
+        assert f"Broken failed in {len(runs)} of" in text
+    assert "&lt;diverged&gt;" in results._repr_html_()
+    assert "Broken & failed" in results.latex()
+    assert r"{}^\dagger$" in results.latex()
+    assert f"Mine {lapse}" in results.latex(labels={"Flaky": "Mine"})
+    assert f"Flaky ({lapse})" in [text.get_text() for text in results.plot().legends[0].get_texts()]
+    assert "failed: Broken" in results.plot("estimates").axes[0].get_title()
+
+
+def test_results_in_which_every_learner_failed_say_so():
+    results = sim.run(QUICK | {"world": "menu", "learners": [Broken]})
+    assert all("Broken failed" in text for text in (repr(results), results.latex()))
+    with pytest.raises(sim.InputError, match="diverged"):
+        results.plot()

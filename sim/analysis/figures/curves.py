@@ -6,24 +6,29 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sim.analysis.comparison import label_text, null_text, point_title, short_names
+from sim.analysis.comparison import label_text, short_names
 from sim.analysis.figures import style
-from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate, literal
+from sim.analysis.figures.naming import Naming, literal
+from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate
 from sim.analysis.statistics import curve_bands, grouped, lead_of
 from sim.analysis.view import ResultsView
 from sim.core.errors import InputError
-from sim.metrics.columns import title_of
 
 _AGENT: Look = {"color": GREY, "linestyle": ":"}
 _BOUND: Look = {"linestyle": "--", "linewidth": 1}
 
 
 def curves(
-    results: ResultsView, column: str | None = None, log: bool = False, x: str = "round", ax: Any = None
+    results: ResultsView,
+    naming: Naming,
+    column: str | None = None,
+    log: bool = False,
+    x: str = "round",
+    ax: Any = None,
 ) -> Plate:
     """Mean curves, with 95% intervals over replications."""
     _require_axis(x)
-    points, summary, looks = results.study["points"], results.summary, style.looks_of(results)
+    points, summary, looks = results.study["points"], results.summary, style.looks_of(results, naming)
     lead = column or lead_of(summary)
     if len(points) > 1:
         views = [(results.at(index), lead) for index in style.spread(len(points), style.MOST_PANELS)]
@@ -34,13 +39,14 @@ def curves(
     else:
         columns = [lead, *["regret"] * int(summary["suboptimality"].any())]
         columns += [each for each in summary["bound_on"].dropna().unique() if each not in columns]
-        views = [(results, each) for each in (*columns, "angle")]
+        columns += ["angle"] * bool((summary["angle"] > 0).any())  # Its scale is logarithmic.
+        views = [(results, each) for each in columns]
     figure, panels = style.panels(len(views), across=2 if len(views) == 4 else 3, ax=ax)
     others: dict[str, Look] = {}
     for axes, (view, each) in zip(panels, views, strict=True):
-        axes.set(xlabel=x, ylabel=title_of(each, with_unit=True))
+        axes.set(xlabel=naming.text(x), ylabel=naming.column(each))
         if len(points) > 1:
-            axes.set_title(literal(point_title(view.study["points"][0]["labels"]), 36))
+            axes.set_title(naming.point(view.study["points"][0]["labels"]))
         if not view.curves.empty:
             others |= _draw_curves(axes, view, each, x, looks, log)
     style.add_legend(figure, looks, others, ax)
@@ -88,7 +94,7 @@ def _draw_curves(
     return others
 
 
-def cone(results: ResultsView, x: str = "round", ax: Any = None) -> Plate:
+def cone(results: ResultsView, naming: Naming, x: str = "round", ax: Any = None) -> Plate:
     """The share of directions that explain every choice so far, for each agent's history."""
     _require_axis(x)
     history = ["replication", "agent"]
@@ -105,7 +111,8 @@ def cone(results: ResultsView, x: str = "round", ax: Any = None) -> Plate:
     # An empty cone has no logarithm, so its round is marked on the axis.
     emptied = _when_emptied(results.curves, ends.iloc[:30], x)
     axes.plot(emptied, 0 * emptied, transform=axes.get_xaxis_transform(), clip_on=False, **cross)
-    axes.set(xlabel=x, ylabel=r"$\log_{10}$ cone volume")
+    axes.set(xlabel=naming.text(x), ylabel=naming.labels.get("log10_cone_volume", r"$\log_{10}$ cone volume"))
+    axes.set_ylim(min(axes.get_ylim()[0], -1), 0)  # No share is above one.
     style.logarithmic(axes, "x", [*rows[x], *emptied])
     kinds = literal(", ".join(ends["cone_kind"].dropna().unique()), 60)
     others = {f"one history ({kinds})": measured}
@@ -121,10 +128,12 @@ def _when_emptied(curves: pd.DataFrame, ends: pd.DataFrame, x: str) -> np.ndarra
     return np.array(moments)
 
 
-def sweep(results: ResultsView, column: str | None = None, log: bool = False, ax: Any = None) -> Plate:
+def sweep(
+    results: ResultsView, naming: Naming, column: str | None = None, log: bool = False, ax: Any = None
+) -> Plate:
     """Means at the end of the runs, with 95% intervals, over the sweep."""
     column = column or lead_of(results.summary)
-    table, looks = results.table(*{column, "suboptimality"}), style.looks_of(results)
+    table, looks = results.table(*{column, "suboptimality"}), style.looks_of(results, naming)
     varied = [key for key in results.swept if table[key].nunique(dropna=False) > 1]
     if not varied:
         raise NothingToDrawError("these results have no sweep")
@@ -141,19 +150,14 @@ def sweep(results: ResultsView, column: str | None = None, log: bool = False, ax
     facets = [facets[index] for index in style.spread(len(facets), style.MOST_PANELS)]
     figure, panels = style.panels(len(facets), size=(3.2 if numeric else 4.2, 2.8), ax=ax, sharey=True)
     for axes, (labels, facet) in zip(panels, facets, strict=True):
-        axes.set_title(
-            literal(
-                point_title({key: label_text(label) or None for key, label in zip(rest, labels, strict=True)})
-            )
-        )
+        axes.set_title(naming.point(dict(zip(rest, labels, strict=True))))
         axes.set(
-            xlabel=literal(short_names(results.swept).get(along, along)),
-            ylabel=title_of(column, with_unit=True),
+            xlabel=naming.text(along, short_names(results.swept).get(along)), ylabel=naming.column(column)
         )
         if numeric:
             _draw_trends(axes, facet.sort_values(along), along, column, looks, log)
         else:
-            _draw_groups(axes, facet, along, column, looks)
+            _draw_groups(axes, facet, along, column, looks, naming)
         if log:
             style.logarithmic(axes, "y", table[column])
     style.add_legend(figure, looks, ax=ax)
@@ -170,8 +174,10 @@ def _draw_trends(
         style.logarithmic(axes, "x", table[along])
 
 
-def _draw_groups(axes: Axes, table: pd.DataFrame, along: str, column: str, looks: dict[str, Look]) -> None:
-    places, labels = pd.factorize(table[along].map(label_text).replace("", null_text(along)))
+def _draw_groups(
+    axes: Axes, table: pd.DataFrame, along: str, column: str, looks: dict[str, Look], naming: Naming
+) -> None:
+    places, labels = pd.factorize(table[along].map(label_text))
     for index, (name, look) in enumerate(looks.items()):
         own = (table["learner"] == name).to_numpy()
         shift = 0.6 * ((index + 0.5) / len(looks) - 0.5)
@@ -179,4 +185,6 @@ def _draw_groups(axes: Axes, table: pd.DataFrame, along: str, column: str, looks
         axes.errorbar(places[own] + shift, table[column][own], reach, linestyle="", **look)
     ticks = style.spread(len(labels), 12)
     turned: Look = {"rotation": 40, "ha": "right"} if len(ticks) > 4 else {}
-    axes.set_xticks(ticks, [literal(labels[tick], 30 if turned else 16) for tick in ticks], **turned)
+    axes.set_xticks(
+        ticks, [naming.value(along, labels[tick], 30 if turned else 16) for tick in ticks], **turned
+    )

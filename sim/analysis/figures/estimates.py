@@ -10,16 +10,19 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 
 from sim.analysis.figures import style
-from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate, literal
+from sim.analysis.figures.naming import Naming, literal
+from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate
 from sim.analysis.tables import as_grid
 from sim.analysis.view import ResultsView
+from sim.core.wording import counted
 
 MOST_ROWS = 30
+MOST_LEARNERS = 12
 _TRUTH = "#CCCCCC"
 
 
 def _of_one_agent(
-    results: ResultsView, agent: str | None, replication: int | None
+    results: ResultsView, naming: Naming, agent: str | None, replication: int | None
 ) -> dict[str, pd.DataFrame]:
     rows = results.estimates
     for key, wanted in (("replication", replication), ("agent", agent)):
@@ -27,22 +30,43 @@ def _of_one_agent(
             rows = rows[rows[key] == (rows[key].iloc[0] if wanted is None else wanted)]
     if rows.empty:
         raise NothingToDrawError("these results have no estimates for that agent and replication")
-    return {name: own.reset_index(drop=True) for name, own in list(rows.groupby("learner", sort=False))[:12]}
+    found = {name: own.reset_index(drop=True) for name, own in rows.groupby("learner", sort=False)}
+    return {
+        name: found[name]
+        for name in [each for each in naming.learners or found if each in found][:MOST_LEARNERS]
+    }
 
 
-def _whose(rows: pd.DataFrame) -> str:
-    return literal(f"{rows['agent'][0]}, replication {rows['replication'][0]}", 60)
+def _whose(results: ResultsView, naming: Naming, found: dict[str, pd.DataFrame], more: str = "") -> str:
+    """A title, which also names the learners that the figure lacks."""
+    agent, replication = next(iter(found.values())).loc[0, ["agent", "replication"]]
+    summary = results.summary
+    rows = summary[(summary["agent"] == agent) & (summary["replication"] == replication)]
+    absent = rows[~rows["learner"].isin(list(found))]
+    failed = [naming.text(name) for name in absent.loc[absent["status"] == "failed", "learner"]]
+    lines = [literal(f"{agent}, replication {replication}", 60) + more]
+    lines += [f"failed: {', '.join(failed)}"] * bool(failed)
+    lines += [f"no room for {counted(len(absent) - len(failed), 'more learner')}"] * (
+        len(absent) > len(failed)
+    )
+    return "\n".join(lines)
 
 
 def estimates(
-    results: ResultsView, agent: str | None = None, replication: int | None = None, ax: Any = None
+    results: ResultsView,
+    naming: Naming,
+    agent: str | None = None,
+    replication: int | None = None,
+    ax: Any = None,
 ) -> Plate:
     """Each learner's last estimate beside the truth, with 95% intervals where a learner has them."""
-    found, looks = _of_one_agent(results, agent, replication), style.looks_of(results)
+    found, looks = _of_one_agent(results, naming, agent, replication), style.looks_of(results)
+    looks = {name: looks[name] | {"label": naming.text(name)} for name in found}  # Other runs do not matter.
     first = next(iter(found.values()))
     known = first["truth"].notna().all()
     if known and len(first) > MOST_ROWS:
-        return _scatters(found, looks, ax)
+        hollow = "; hollow: part of a direction that no choice reveals" * int(not first["identifiable"].all())
+        return _scatters(found, looks, _whose(results, naming, found, hollow), ax)
     weights = sum(rows["estimate"].abs().fillna(0) for rows in found.values())
     shown = np.sort(np.argsort(-np.asarray(weights), kind="stable")[:MOST_ROWS])
     figure, (axes,) = style.panels(1, size=(6.4, 0.9 + len(shown) * max(0.25, 0.07 * len(found))), ax=ax)
@@ -61,14 +85,18 @@ def estimates(
     axes.set_ylim(len(shown) - 0.4, -0.6)
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.grid(axis="y", visible=False)
-    axes.set_title(_whose(first) + f"; the {MOST_ROWS} largest of {len(first):,}" * (len(first) > MOST_ROWS))
+    axes.set_title(
+        _whose(
+            results, naming, found, f"; the {MOST_ROWS} largest of {len(first):,}" * (len(first) > MOST_ROWS)
+        )
+    )
     axes.set_xlabel("weight" + "   († part of a direction that no choice reveals)" * int(hidden.any()))
     truth = {"truth": {"color": _TRUTH, "linewidth": 7}} if known else {}
     style.add_legend(figure, {name: looks[name] | {"linestyle": ""} for name in found}, truth, ax)
     return figure
 
 
-def _scatters(found: dict[str, pd.DataFrame], looks: dict[str, Look], ax: Any) -> Plate:
+def _scatters(found: dict[str, pd.DataFrame], looks: dict[str, Look], title: str, ax: Any) -> Plate:
     across = 3 if len(found) > 4 else 4
     figure, panels = style.panels(len(found), across, size=(2.5, 2.3), ax=ax, sharex=True, sharey=True)
     for axes, (name, rows) in zip(panels, found.items(), strict=True):
@@ -78,18 +106,19 @@ def _scatters(found: dict[str, pd.DataFrame], looks: dict[str, Look], ax: Any) -
         for part, fill in ((rows[seen], colour), (rows[~seen], "none")):
             look = {"color": colour, "markerfacecolor": fill, "markersize": 3, "markeredgewidth": 0.6}
             axes.plot(part["truth"], part["estimate"], looks[name]["marker"], rasterized=many, **look)
-        axes.set(title=literal(name, 30), xlabel="truth")
+        axes.set(title=looks[name]["label"], xlabel="truth")
         axes.locator_params(nbins=4)
     panels[0].set_ylabel("estimate")
-    hollow = "; hollow: part of a direction that no choice reveals" * int(not seen.all())
     if ax is None:
-        figure.suptitle(_whose(rows) + hollow, fontsize="medium")
+        figure.suptitle(title, fontsize="medium")
     return figure
 
 
-def maps(results: ResultsView, agent: str | None = None, replication: int | None = None) -> Plate:
+def maps(
+    results: ResultsView, naming: Naming, agent: str | None = None, replication: int | None = None
+) -> Plate:
     """The true and the recovered values in their places, on one colour scale."""
-    found = _of_one_agent(results, agent, replication)
+    found = _of_one_agent(results, naming, agent, replication)
     first = next(iter(found.values()))
     is_grid, is_network = (key in first and first[key].notna().any() for key in ("row", "x0"))
     if not (is_grid or is_network):
@@ -106,11 +135,11 @@ def maps(results: ResultsView, agent: str | None = None, replication: int | None
             axes.imshow(scale.to_rgba(cells), interpolation="nearest")
         else:
             _draw_links(axes, first, scale.to_rgba(value.to_numpy()))
-        axes.set_title(literal(name, 30))
+        axes.set_title(naming.text(name))
         axes.set_axis_off()
     label = "slowness" if is_grid else "cost of each link"
     figure.colorbar(scale, ax=panels, label=label, shrink=0.8, extend="both", aspect=25)
-    figure.suptitle(_whose(first), fontsize="medium")
+    figure.suptitle(_whose(results, naming, found), fontsize="medium")
     return figure
 
 

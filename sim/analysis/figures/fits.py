@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from pandas import DataFrame
 
-from sim.analysis.figures.style import GREY, MOST_PANELS, Plate, literal, panels
+from sim.analysis.figures.naming import literal
+from sim.analysis.figures.style import GREY, MOST_PANELS, Plate, panels
 
 BLUE = "#0072B2"
 MOST_BARS = 25

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
 from sim.analysis.figures import style
+from sim.analysis.figures.naming import Naming, literal
 from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate
 from sim.analysis.stress import stress_tests
 from sim.analysis.view import ResultsView
@@ -14,12 +15,12 @@ _AGENT: Look = {"color": GREY, "linestyle": ":", "linewidth": 1.2}
 _BOUND: Look = {"linestyle": "--", "linewidth": 1}
 
 
-def stress(results: ResultsView, case: int = 0) -> Plate:
+def stress(results: ResultsView, naming: Naming, case: int = 0) -> Plate:
     """Shortfall and regret against the agent's own suboptimality. Below the dots, a learner beats it."""
     tests = stress_tests(results)
     if not 0 <= case < len(tests):
         raise NothingToDrawError("these are not the results of `oilo stress`, or have no such case")
-    test, looks = tests[case], style.looks_of(results)
+    test, looks = tests[case], style.looks_of(results, naming)
     table, count = test.table[test.table["behaviour"] != "optimal"], len(test.behaviours)
     figure, panels = style.panels(2 * count, across=count, size=(2.15, 2.5), sharey="row", sharex="col")
     for kind, upper, lower in zip(test.behaviours, panels[:count], panels[count:], strict=True):
@@ -38,14 +39,14 @@ def stress(results: ResultsView, case: int = 0) -> Plate:
         lower.set_xlabel(r"the agent's $\Delta_T$")
     style.logarithmic(panels[0], "y", table["shortfall"])
     _both_signs(panels[count], table)
-    panels[0].set_ylabel("shortfall")
-    panels[count].set_ylabel("regret")
+    panels[0].set_ylabel(naming.text("shortfall"))
+    panels[count].set_ylabel(naming.text("regret"))
     others = {"as good as the agent": _AGENT}
     if table.loc[table["learner"] == "metagrad", "bound"].notna().any():
         others["metagrad's bound"] = _BOUND | {"color": looks["metagrad"]["color"]}
     style.add_legend(figure, looks, others)
     if test.case:
-        figure.suptitle(style.literal(test.case, 90), fontsize="medium")
+        figure.suptitle(literal(test.case, 90), fontsize="medium")
     return figure
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from itertools import cycle
-from textwrap import fill
 from typing import Any, cast
 
 import matplotlib
@@ -15,15 +14,18 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from sim.analysis.figures.naming import Naming, literal
+from sim.analysis.remarks import lapses_in_words
 from sim.analysis.view import ResultsView
 from sim.core.errors import InputError
-from sim.core.wording import colours_of, counted, printable
+from sim.core.wording import colours_of, counted
 from sim.metrics.columns import column_called
 
 Look = dict[str, Any]  # How Matplotlib is to draw a line.
 
 GREY = "#666666"
 MOST_PANELS = 12
+MOST_IN_A_LEGEND = 24
 # With the colours, these tell learners apart in print too.
 _MARKERS = {"bayes": "o", "ogd": "s", "ons": "^", "metagrad": "D", "corectron": "v"}
 _MARKERS |= {"rvm": "P", "ellipsoid": "X", "centroid": "<", "circle": ">", "mwu": "*"}
@@ -70,11 +72,6 @@ def styled() -> Iterator[None]:
         yield
 
 
-def literal(text: object, width: int = 40) -> str:
-    """Users' text, wrapped, and kept from being read as mathematics."""
-    return fill(printable(text), width, max_lines=4, placeholder="…").replace("$", r"\$")
-
-
 def panels(
     count: int, across: int = 3, size: tuple[float, float] = (3.2, 2.6), ax: Any = None, **shared: Any
 ) -> tuple[Plate, list[Axes]]:
@@ -102,16 +99,21 @@ def given_axes(ax: Any) -> list[Axes]:
     return given
 
 
-def looks_of(results: ResultsView) -> dict[str, Look]:
-    """Each learner's colour and marker, which for a built-in one are the same in every study."""
+def looks_of(results: ResultsView, naming: Naming | None = None) -> dict[str, Look]:
+    """Each learner's label, colour and marker. A built-in one has the same two in every study."""
+    naming, lapses = naming or Naming(), lapses_in_words(results.summary, results.swept)
     colours = colours_of(results.study["learners"])
     taken = {_MARKERS.get(name) for name in colours}
     spare = cycle(marker for marker in _SPARE_MARKERS if marker not in taken)
     markers = {name: _MARKERS.get(name) or next(spare) for name in colours}
     present = set(results.summary["learner"])
     return {
-        name: {"color": colour, "marker": markers[name]}
-        for name, colour in colours.items()
+        name: {
+            "label": naming.text(name) + (f" ({lapses[name]})" if name in lapses else ""),
+            "color": colours[name],
+            "marker": markers[name],
+        }
+        for name in naming.learners or colours
         if name in present
     }
 
@@ -119,10 +121,12 @@ def looks_of(results: ResultsView) -> dict[str, Look]:
 def add_legend(
     figure: Figure, looks: dict[str, Any], others: dict[str, Any] | None = None, ax: Any = None
 ) -> None:
-    entries = [(literal(name, 30), look) for name, look in list(looks.items())[:24]] + list(
-        (others or {}).items()
-    )
-    room = figure.get_figwidth() / (0.6 + 0.07 * np.mean([min(len(name), 30) for name, _ in entries]))
+    entries = [(look.get("label") or literal(name, 30), look) for name, look in looks.items()]
+    if rest := entries[MOST_IN_A_LEGEND:]:
+        entries[MOST_IN_A_LEGEND:] = [(f"and {len(rest):,} more", {"linestyle": ""})]
+    entries += (others or {}).items()
+    lengths = [max(map(len, name.split("\n"))) for name, _ in entries]
+    room = figure.get_figwidth() / (0.6 + 0.07 * (np.mean(lengths) + max(lengths)) / 2)
     handles = [Line2D([], [], **look) for _, look in entries]
     names = [name for name, _ in entries]
     if ax is None:

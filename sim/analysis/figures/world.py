@@ -5,7 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from sim.analysis.figures import style
-from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate, literal
+from sim.analysis.figures.naming import Naming, literal
+from sim.analysis.figures.style import GREY, Look, NothingToDrawError, Plate
 from sim.analysis.outcomes import by_point, first_run, mean_and_margin, outcome_names, point_labels
 from sim.analysis.statistics import curve_bands, intervals
 from sim.analysis.view import ResultsView
@@ -17,13 +18,13 @@ MOST_POINTS = 24
 _SET = ("price", "toll")  # These hold until they are set again. The rest move between readings.
 
 
-def outcomes(results: ResultsView) -> Plate:
+def outcomes(results: ResultsView, naming: Naming) -> Plate:
     """What the runs came to: means, with 95% intervals over replications."""
     names = [name for name in outcome_names(results) if results.outcomes[name].any()][: style.MOST_PANELS]
     if not names or not results.swept:
         raise NothingToDrawError("it compares the outcomes of a sweep, and there are none")
     shown = style.spread(len(results.study["points"]), MOST_POINTS)
-    labels, runs = _names(results), by_point(results)
+    labels, runs = _names(results, naming), by_point(results)
     size = 2.4 + 1.6 / min(len(names), 3), 0.3 + 0.35 * len(shown)
     figure, panels = style.panels(len(names), size=size, sharey=True)
     for axes, name in zip(panels, names, strict=True):
@@ -32,25 +33,28 @@ def outcomes(results: ResultsView) -> Plate:
         axes.barh(
             range(len(shown)), means, 0.6, xerr=abs(np.array(ends) - means), color="#56B4E9", ecolor=GREY
         )
-        axes.set_yticks(range(len(shown)), [literal(labels[point], 30) for point in shown])
-        axes.set(xlabel=literal(title_of(name)), ylim=(len(shown) - 0.5, -0.5))
+        axes.set_yticks(range(len(shown)), [labels[point] for point in shown])
+        axes.set(xlabel=naming.column(name), ylim=(len(shown) - 0.5, -0.5))
         axes.grid(False, axis="y")
         axes.locator_params("x", nbins=4)
     return figure
 
 
-def operators(results: ResultsView) -> Plate:
+def operators(results: ResultsView, naming: Naming) -> Plate:
     """The sweep's points together: the world's totals over time, and how near a learner came to c*."""
     if not any(key.partition(".")[0] == "operator" for key in results.swept):
         raise NothingToDrawError("it compares operators, and the sweep is over none")
-    labels, series = _names(results), results.world
+    labels, series = _names(results, naming), results.world
     views = {labels[point]: results.at(point) for point in style.spread(len(labels), MOST_LINES)}
-    looks: dict[str, Look] = {name: {"color": colour} for name, colour in colours_of(views).items()}
+    looks: dict[str, Look] = {
+        name: {"color": colour, "label": name} for name, colour in colours_of(views).items()
+    }
     totals = series.loc[series["item"].isna(), "quantity"].unique()[:2]
     learner = "bayes" if "bayes" in (learners := results.summary["learner"].unique()) else learners[0]
     figure, panels = style.panels(len(totals) + 1, size=(3.6, 2.8))
     for name, view in views.items():
         for axes, quantity in zip(panels, totals, strict=False):
+            axes.set(xlabel=naming.text("time"), ylabel=naming.column(quantity))
             _draw_total(axes, view.world, quantity, looks[name])
         if not view.curves.empty:
             bands = curve_bands(view.curves, view.summary, "angle")
@@ -58,7 +62,7 @@ def operators(results: ResultsView) -> Plate:
             style.band(panels[-1], bands["round"], bands, "angle", **looks[name])
     for axes in panels[:-1]:
         _look_past_the_start(axes)
-    panels[-1].set(xlabel="round", ylabel=f"angle of {literal(learner)} (radians)")
+    panels[-1].set(xlabel="round", ylabel=f"angle of {naming.text(learner)} (radians)")
     style.logarithmic(panels[-1], "y", np.concatenate([[], *(line.get_ydata() for line in panels[-1].lines)]))
     style.add_legend(figure, looks)
     return figure
@@ -66,7 +70,6 @@ def operators(results: ResultsView) -> Plate:
 
 def _draw_total(axes: Axes, series: pd.DataFrame, quantity: str, look: Look) -> None:
     """Every run is read at the times of the first, as far as all of them got."""
-    axes.set(xlabel="time", ylabel=literal(title_of(quantity)))
     rows = series[(series["quantity"] == quantity) & series["item"].isna()]
     if rows.empty:
         return
@@ -87,7 +90,7 @@ def _look_past_the_start(axes: Axes) -> None:
         axes.set_ylim(max(axes.get_ylim()[0], later.min() - span / 4), later.max() + span)
 
 
-def world(results: ResultsView, replication: int | None = None) -> Plate:
+def world(results: ResultsView, naming: Naming, replication: int | None = None) -> Plate:
     """What the world recorded in one run. Of many items, those that moved most. Ticks below mark events."""
     series, events = results.world, results.events
     series = first_run(series) if replication is None else series[series["replication"] == replication]
@@ -108,7 +111,7 @@ def world(results: ResultsView, replication: int | None = None) -> Plate:
                 axes.step([*times, series["time"].max()], [*values, values[-1]], where="post", **look)
             else:
                 axes.plot(times, values, **look)
-        axes.set(ylabel=literal(title_of(str(quantity)), 20))
+        axes.set(ylabel=naming.text(str(quantity), title_of(str(quantity)), 20))
         if any(shown[quantity]):
             names = [literal(item, 24) for item in shown[quantity]]
             axes.legend(axes.lines, names, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=7)
@@ -124,11 +127,9 @@ def _liveliest(rows: pd.DataFrame, most: int) -> list[str]:
     return ranges.index[ranges.index.isin(ranges.nlargest(most).index)].tolist()
 
 
-def _names(results: ResultsView) -> list[str]:
-    rows = point_labels(results).to_dict("records")
-    return [
-        ", ".join(
-            text if key == "operator" and text else f"{key}={text or 'null'}" for key, text in row.items()
-        )
-        for row in rows
-    ]
+def _names(results: ResultsView, naming: Naming) -> list[str]:
+    names = []
+    for row in point_labels(results).to_dict("records"):
+        operator = row.pop("operator", "")
+        names.append(", ".join(filter(None, [naming.point(row, 30), naming.text(operator)])))
+    return names
