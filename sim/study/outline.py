@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from sim.core.wording import null_text
 from sim.scenario.sweep import in_brief
 from sim.study.study import Study
 
@@ -24,6 +25,15 @@ class Outline:
     points: list[PointOutline] = field(default_factory=lambda: [PointOutline()])
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def is_stream(self) -> bool:
+        """Then it has real choices, and no world, clock or replications."""
+        return self.rounds is None
+
+    @property
+    def unit(self) -> str:
+        return "choice" if self.is_stream else "round"
+
     @cached_property
     def runs(self) -> int:
         return sum(point.replications for point in self.points)
@@ -41,7 +51,10 @@ def outline_of(study: Study) -> Outline:
             int(rounds),
             point.scenario.replications,
             len(agents),
-            {key: in_brief(value) for key, value in point.values.items()},
+            {
+                key: null_text(key) if value is None else in_brief(value)
+                for key, value in point.values.items()
+            },
         )
         for point, rounds, (agents, _) in zip(study.points, study.rounds, study.rows, strict=True)
     ]

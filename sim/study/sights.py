@@ -103,7 +103,7 @@ def _offered(
         return counted(len(options), "option"), _listing("option", labels, columns, taken.any(axis=0)), taken
     if isinstance(sets, Baskets):
         bought = actions[:, : sets.prices.shape[1]]
-        columns = {"price": sets.prices[at] / MILLION, "at most": sets.available[at]}
+        columns = {"asked": sets.prices[at] / MILLION, "at most": sets.available[at]}
         listing = _listing("product", names[: bought.shape[1]], columns, bought.any(axis=0))
         return f"budget {number(sets.budgets[at] / MILLION)}", listing, bought
     terms, noun, amounts = "", "coordinate", actions * units
@@ -136,7 +136,7 @@ def scenery_of(world: World, outcomes: dict[str, float]) -> Scenery:
 
 def _shelves(shop: Shop) -> Listing:
     stock = np.where(shop.inventory.counted, shop.inventory.shelves, np.nan)
-    columns = {"price": shop.prices / MILLION, "list": shop.list_prices / MILLION, "sold": shop.sold}
+    columns = {"first": shop.list_prices / MILLION, "now": shop.prices / MILLION, "sold": shop.sold}
     return _listing("product", shop.inventory.names, columns | {"stock": stock}, shop.sold[: len(stock)])
 
 

@@ -102,15 +102,15 @@ class Progress(Audience):
         return None if self.outline.rounds is None else self.rounds / max(self.outline.rounds, 1)
 
     def status(self) -> str:
-        in_all = self.outline.rounds
+        in_all, unit = self.outline.rounds, self.outline.unit
         parts = [
-            counted(self.rounds, "round") if in_all is None else f"{self.ended:,}/{self.outline.runs:,} runs"
+            counted(self.rounds, unit) if in_all is None else f"{self.ended:,}/{self.outline.runs:,} runs"
         ]
         parts += [f"{self.failed:,} failed"] * bool(self.failed)
         seconds, rounds = self.working.seconds, self.rounds - self._rounds_kept
         if rounds and seconds > (0 if self.complete else START_SECONDS):
             rate = rounds / seconds
-            parts.append(f"{number(float(f'{rate:.3g}'))} rounds/s")
+            parts.append(f"{number(float(f'{rate:.3g}'))} {unit}s/s")
             if self.complete:
                 parts.append(f"took {as_clock(self.elapsed.seconds)}")
             elif in_all is not None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from time import monotonic, sleep, time
 
 from sim.core.errors import InputError
+from sim.core.followed import refuse_followed
 from sim.study.journal import JOURNAL, JOURNAL_SECONDS, Standing, read_journal
 from sim.study.store import TRIALS_FOLDER
 from sim.ui.dashboard.board import Board
@@ -14,6 +15,7 @@ from sim.ui.session import audience_for
 from sim.ui.terminal import console, say, show
 
 START_SECONDS = 15  # A study that was started a moment ago has no journal yet.
+LAUNCH_SECONDS = 5  # Nor has it a folder at first, and the latest there is then an older one.
 SILENT_SECONDS = 60
 
 
@@ -94,11 +96,14 @@ def _say_how_it_ended(folder: Path, audience: Progress) -> None:
 
 
 def _found(place: Path, patience: float) -> tuple[Path, Standing]:
-    deadline, has_said = monotonic() + patience, False
+    refuse_followed(place)
+    began = monotonic()
+    deadline, has_said = began + patience, False
     while True:
-        inner = sorted(place.glob(f"*/{JOURNAL}"), key=lambda path: path.stat().st_mtime)
-        folder = inner[-1].parent if inner and not (place / JOURNAL).exists() else place
-        if standing := read_journal(folder):
+        folder = _latest_study(place)
+        standing = read_journal(folder)
+        may_be_outdated = standing and standing.closed and folder != place
+        if standing and not (may_be_outdated and monotonic() < min(deadline, began + LAUNCH_SECONDS)):
             return folder, standing
         if monotonic() >= deadline or place.is_file():
             break
@@ -106,6 +111,23 @@ def _found(place: Path, patience: float) -> tuple[Path, Standing]:
             say(f"Waiting for a study to start in {place}.")
         has_said = True
         sleep(JOURNAL_SECONDS / 2)
-    if (place / "study.json").exists():
-        raise InputError(f"no study is running in {place}. For its figures: oilo report {place}")
+    if (folder / "study.json").exists():
+        raise InputError(f"no study is running in {folder}. For its figures: oilo report {folder}")
     raise InputError(f"there is no study in {place}. Name the folder that `oilo run` has as --out")
+
+
+def _latest_study(place: Path) -> Path:
+    """Of those in a place or in its folders, the newest that is under way, or else the last to end."""
+    depths = ("", "*/", f"*/{TRIALS_FOLDER}/")
+    written = {
+        path.parent: path.stat().st_mtime for depth in depths for path in place.glob(f"{depth}study.json")
+    }
+    return max(written, key=lambda folder: (_is_under_way(folder), written[folder]), default=place)
+
+
+def _is_under_way(folder: Path) -> bool:
+    news = next(filter(Path.exists, (folder / JOURNAL, folder / "study.json")))
+    if time() - news.stat().st_mtime > SILENT_SECONDS:
+        return False
+    standing = read_journal(folder)
+    return not (standing and standing.closed)

@@ -13,6 +13,7 @@ from sim.study.outline import Outline, PointOutline
 from sim.study.perform import on_compiling
 from sim.study.run import conduct, executor_for
 from sim.study.study import Run, Study, document_of
+from sim.ui.dashboard.board import Board
 from sim.ui.dashboard.live import Dashboard
 from sim.ui.progress import Progress
 from sim.ui.watching import Relay
@@ -81,8 +82,8 @@ def test_anything_may_feed_it_glimpses_with_no_known_end(log):
         dashboard.begin(Outline("till", [row["learner"] for row in record.summary]), {})
         dashboard.glimpse(Run(0, 0), Glimpse(30, 30.0, [(12.0, "tastes changed")], record=record))
     shown = screen(dashboard)
-    assert all(text in shown for text in ("till", "30 rounds", "tastes changed", "hit rate"))
-    assert "left" not in shown
+    assert all(text in shown for text in ("till", "30 choices", "tastes changed", "hit rate"))
+    assert not any(word in shown for word in ("left", "round", "replication", "world"))
 
 
 def test_facts_and_news_that_are_too_long_for_a_line_go_on_in_the_next():
@@ -128,3 +129,28 @@ def test_time_left_leaves_out_compiling_also_for_those_who_watch(monkeypatch, tm
             journal.glimpse(Run(0, 0), Glimpse(rounds + 100, 0.0))
     Relay(tmp_path, watcher).tell(read_journal(tmp_path))
     assert dashboard.status() == watcher.status() == "0/1 runs  100 rounds/s  0:08 left"
+
+
+def test_a_watcher_keeps_the_world_in_view_between_short_runs(tmp_path):
+    overrides = {"until": 2, "replications": 2, "sweep": {"operator": [None, "tolling"]}}
+    conduct(Study(document_of("commute", overrides)), executor_for(1), tmp_path)
+    standing, board = read_journal(tmp_path), Board(None, controls=())
+    relay, frames = Relay(tmp_path, board), []
+    relay.tell(replace(standing, ended=standing.ended[:1], last=(Run(0, 0), standing.last[1])))
+    assert all(text in screen(board) for text in ("no operator", "travel time over time"))
+    board.wait = lambda: frames.append(screen(board, 140, 50))
+    board.press("w")
+    relay.tell(standing)
+    assert len(frames) == 3
+    assert all("╭ round" in frame and "╭ roads" in frame for frame in frames)
+    assert "operator=tolling · replication 1" in frames[-1]
+
+
+def test_a_cone_and_an_angle_that_never_move_are_drawn_at_zero():
+    dashboard, _ = watched("commute", until=2, operator=None)
+    for title, zero in (("log10 cone volume", r" 0 +⠉"), ("angle", r" 0 +⣀")):
+        for _ in range(6):
+            if f"╭ {title}" in (shown := screen(dashboard, 80, 18)):
+                break
+            dashboard.press("c")
+        assert re.search(zero, shown.partition(f"╭ {title}")[2])

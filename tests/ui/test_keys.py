@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
+from threading import Timer
 from time import monotonic, sleep
 
 import pytest
@@ -73,7 +74,7 @@ def test_pausing_stepping_and_pacing_change_no_result_and_can_be_watched(
     def script():
         driver.sees("pace 20", "p pause", "q quit", "replication 0")
         driver.sees("pace 10", after="-")
-        driver.sees("paused", "p go on", after="p")
+        driver.sees("paused pace 10", "p go on", after="p")
         rounds = None
         while rounds != (rounds := driver.dashboard.rounds):
             sleep(1)
@@ -123,8 +124,8 @@ def test_picking_and_quitting(size, tmp_path, oilo):
     [
         ("menu", {}, ["options", "●", "chose"]),
         ("network", {}, ["from ", "╭ roads", "chose"]),
-        ("commute", {}, ["╭ roads", "flow 0", "travel time"]),
-        ("pricing", {}, ["profit", "shelves", "price", "list"]),
+        ("commute", {}, ["╭ roads", "flow 0", "travel time over time"]),
+        ("pricing", {}, ["profit", "shelves, price at first and now", "asked"]),
         ("contextual", {}, ["chose"]),
         ("menu", {"learners": [{"kind": "ogd", "name": f"ogd{n}"} for n in range(9)]}, ["and 4 more: ogd"]),
     ],
@@ -160,3 +161,15 @@ def test_no_table_wraps_at_80_columns(columns, monkeypatch):
     shown = screen.file.getvalue()
     assert max(map(len, shown.splitlines())) <= 80
     assert all(cell in shown for cell in ("perturbed 0.05", *cells))
+
+
+def test_of_many_studies_the_newest_is_watched_even_if_it_starts_late(oilo, tmp_path):
+    for name, folder in (("outer", "results"), ("inner", "results/a")):
+        sim.run("shop", overrides=SHOP | {"name": name}, out=tmp_path / folder)
+    assert "inner" in oilo("watch", "results", "--once").output
+    late = Timer(1, sim.run, ["shop"], {"overrides": SHOP | {"name": "late"}, "out": tmp_path / "results/b"})
+    late.start()
+    shown = oilo("watch", "results").output
+    late.join()
+    assert "late: 1 run" in shown
+    assert "inner" not in shown

@@ -39,7 +39,7 @@ def curves(
     else:
         columns = [lead, *["regret"] * int(summary["suboptimality"].any())]
         columns += [each for each in summary["bound_on"].dropna().unique() if each not in columns]
-        columns += ["angle"] * bool((summary["angle"] > 0).any())  # Its scale is logarithmic.
+        columns += ["angle"] * int(summary["angle"].notna().any())
         views = [(results, each) for each in columns]
     figure, panels = style.panels(len(views), across=2 if len(views) == 4 else 3, ax=ax)
     others: dict[str, Look] = {}

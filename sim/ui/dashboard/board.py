@@ -63,15 +63,24 @@ class Board(Progress):
             self.tallies[run.point].add(Scene(record))
         if last is None:
             rounds = {row["agent"]: row["rounds"] or 0 for row in record.summary}
-            last = Glimpse(sum(rounds.values()), record.curves["time"].max() if record.curves else 0.0)
+            time = record.curves["time"].max() if record.curves else 0.0
+            shown, earlier = self._seen.get(run.point, (run, Glimpse(0, 0.0)))
+            last = replace(
+                earlier if shown == run else Glimpse(0, 0.0), rounds=sum(rounds.values()), time=time
+            )
         self._see(run, replace(last, record=record, first_agent=0))
 
     def _see(self, run: Run, glimpse: Glimpse) -> None:
+        """A journal has the world of only a few runs. Those without do not displace one that has it."""
         older = [other for other in self.running if other < run]
-        if all(other.point != run.point for other in older):
-            self._seen[run.point] = run, glimpse
-        if not older:
+
+        def may_displace(point: int) -> bool:
+            return bool(glimpse.scenery) or point not in self._seen or not self._seen[point][1].scenery
+
+        if not older and may_displace(self._followed):
             self._followed = run.point
+        if all(other.point != run.point for other in older) and may_displace(run.point):
+            self._seen[run.point] = run, glimpse
 
     @property
     def _point(self) -> int:
@@ -92,7 +101,7 @@ class Board(Progress):
                 self.viewing = replace(self.viewing, agent=0)
             case "c":
                 focus.chart, focus.world = focus.chart + way * (not focus.world), False
-            case "w":
+            case "w" if not self.outline.is_stream:
                 focus.world = not focus.world
             case "q" if not self._has_quit:  # A second interrupt would not wait for the results.
                 self._has_quit = True
@@ -152,7 +161,7 @@ class Board(Progress):
         pace, status = self.viewing.pace, f" {self.status()}"
         if self.share is not None:
             status = f" {self.share:.0%} {status}"
-        state = "paused " if self.viewing.paused else f"pace {pace:,g} " if pace else ""
+        state = "paused " * self.viewing.paused + (f"pace {pace:,g} " if pace else "")
         x = canvas.write(
             0, 0, (fitted(self.outline.name, canvas.width // 5), "bold"), " ", (state, "#F0C020")
         )
@@ -167,7 +176,7 @@ class Board(Progress):
         keys |= {"l": "learner"} if len(self.outline.learners) > 1 else {}
         keys |= {"a": "agent"} if self._agents() > 1 else {}
         keys |= {"s": "sweep"} if len(self.outline.points) > 1 else {}
-        keys |= {"c": "chart", "w": "world", "q": "quit"}
+        keys |= {"c": "chart"} | ({} if self.outline.is_stream else {"w": "world"}) | {"q": "quit"}
         spans: list[Span] = [
             span for key, use in keys.items() for span in ("  ", (key, "bold"), (f" {use}", FAINT))
         ]

@@ -7,8 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from sim.analysis.tables import as_grid
-from sim.core.wording import counted, number, percent, with_margin
-from sim.metrics.columns import CAVEATS, title_of
+from sim.core.wording import NO_OPERATOR, counted, number, percent, with_margin
+from sim.metrics.columns import CAVEATS, ranked, title_of
 from sim.study.glimpses import Glimpse
 from sim.study.outline import Outline
 from sim.study.study import Run
@@ -56,8 +56,10 @@ class Frame:
 
     @cached_property
     def picked_learner(self) -> str:
-        ranking = self.scene.ranking
-        return self.focus.learner if self.focus.learner in ranking else next(iter(ranking), "")
+        """By default the best over the ended runs, which does not change from one short run to the next."""
+        ranking, means = self.scene.ranking, self.tallies.get(self.run.point, Tally()).means
+        so_far = ranked({name: each.mean for name, each in means.items()}, self.scene.lead)
+        return next((name for name in (self.focus.learner, *so_far, *ranking) if name in ranking), "")
 
     def draw(self, canvas: Canvas) -> None:
         self.heading(canvas)
@@ -66,7 +68,9 @@ class Frame:
         if not self.scene.ranking:
             return
         body, learner = canvas.above_and_below(shown + 2)[1].facts(self._facts()), self.picked_learner
-        world = WorldPanels(self.glimpse, self.picked_agent, learner, self.colours[learner])
+        world = WorldPanels(
+            self.glimpse, self.picked_agent, learner, self.colours[learner], self.outline.is_stream
+        )
         if self.focus.world:
             world.draw(body)
             return
@@ -86,14 +90,14 @@ class Frame:
             charts, below = charts.above_and_below(charts.height - 5)
             world.news(below)
         self.estimate(side)
-        panels = self._charts()
+        panels = self._charts(world)
         first = self.focus.chart % len(panels)
         self._tile(charts, panels[first:] + panels[:first])
 
     def _side_rows(self) -> int:
         return len(self.scene.estimates[self.picked_learner]["estimate"]) + 2
 
-    def _charts(self) -> list[Panel]:
+    def _charts(self, world: WorldPanels) -> list[Panel]:
         """The most telling first."""
         scene, best = self.scene, self.scene.ranking[0]
         panels: list[Panel] = [partial(self.curves, scene.lead)]
@@ -101,12 +105,20 @@ class Frame:
             panels.append(self.cone)
         if scene.lead == "shortfall":
             panels += [partial(self.curves, "regret")] * bool(scene.mean(best, "suboptimality"))
-            panels += [self.bounds] * bool(self._bounded()) + [partial(self.curves, "angle")]
+            panels += [self.bounds] * bool(self._bounded()) + [partial(self.curves, "angle")] * bool(
+                number(scene.mean(best, "angle"))
+            )
         else:
             panels.append(partial(self.curves, "mistakes"))
         if self.run.point in self.tallies and self.outline.points[self.run.point].replications > 1:
             panels.insert(min(3, len(panels)), self.means)
+        if self.glimpse.scenery and self.glimpse.scenery.courses:
+            panels.insert(0 if self._is_about_operators() else len(panels), world.course)
         return panels
+
+    def _is_about_operators(self) -> bool:
+        row = self.scene.record.summary[0]
+        return bool(row.get("operated_by")) or "operator" in self.outline.points[self.run.point].values
 
     def _tile(self, canvas: Canvas, panels: list[Panel]) -> None:
         across = 2 if canvas.width >= 72 else 1
@@ -121,7 +133,7 @@ class Frame:
     def heading(self, canvas: Canvas) -> None:
         point, agents = self.outline.points[self.run.point], self.outline.points[self.run.point].agents
         parts = [f"replication {self.run.replication}", f"time {number(self.glimpse.time)}"]
-        parts.append(counted(self.glimpse.rounds, "round"))
+        parts = [*([] if self.outline.is_stream else parts), counted(self.glimpse.rounds, self.outline.unit)]
         if self.picked_agent is not None:
             parts.insert(0, self.picked_agent)
         elif agents > 1:
@@ -129,7 +141,10 @@ class Frame:
             parts.append(f"mean of {seen:,}{f' of {agents:,}' if seen < agents else ''} agents")
         if self.focus.point is not None:
             parts.insert(0, f"point {self.run.point + 1} of {len(self.outline.points):,}")
-        swept = [f"{key.rpartition('.')[2]}={value}" for key, value in point.values.items()]
+        swept = [
+            value if value == NO_OPERATOR else f"{key.rpartition('.')[2]}={value}"
+            for key, value in point.values.items()
+        ]
         canvas.write(0, 0, (" · ".join([*dict.fromkeys(swept), *parts]), FAINT))
 
     def learners(self, canvas: Canvas) -> None:
@@ -163,7 +178,8 @@ class Frame:
                 self._noise(name),
             ]
             cells += [number(scene.mean(name, column)) for column in rest]
-            cells.append(f"{sum(row['seconds'] or 0 for row in scene.rows[name]):.2f}")
+            seconds = [row["seconds"] for row in scene.rows[name] if row["seconds"] is not None]
+            cells.append(f"{sum(seconds):.2f}" if seconds else "")
             mark = "▶" if name == self.focus.learner else "●"
             rows.append(
                 [(f"{mark} {name}", f"{self.colours[name]} {style}"), *((cell, style) for cell in cells)]
@@ -194,10 +210,10 @@ class Frame:
         if gap := number(self.scene.mean(best, "suboptimality")):
             facts.append(("agent's Δ_T", gap))
         if emptied := [row["cone_empty_round"] for row in rows if row["cone_empty_round"] is not None]:
-            facts.append(("cone empty since round", f"{min(emptied):,}"))
+            facts.append((f"cone empty since {self.outline.unit}", f"{min(emptied):,}"))
         elif len((volumes := self.scene.volumes)[0]):
             at, kind = int(volumes[0][-1]), rows[0]["cone_kind"].split()[0]
-            facts.append(("cone volume", f"10^{volumes[1][-1]:.1f} at round {at:,} ({kind})"))
+            facts.append(("cone volume", f"10^{volumes[1][-1]:.1f} at {self.outline.unit} {at:,} ({kind})"))
         if hidden := rows[0]["hidden_directions"]:
             facts.append(("hidden directions", f"{hidden:,}"))
         for name in CAVEATS:
@@ -217,7 +233,7 @@ class Frame:
             title.append((" and the agent's Δ_T", FAINT))
         elif column == "shortfall":
             title.append((" = regret", FAINT))
-        logarithmic = column == "angle"
+        logarithmic = column == "angle" and any((y > 0).any() for _, y, _ in series)
         plots.chart(canvas.framed(*title, (", log scale" * logarithmic, FAINT)), series, log=logarithmic)
 
     def bounds(self, canvas: Canvas) -> None:
@@ -230,7 +246,9 @@ class Frame:
         )
 
     def cone(self, canvas: Canvas) -> None:
-        plots.chart(canvas.framed(("log10 cone volume", "bold")), [(*self.scene.volumes, "")])
+        rounds, volumes = self.scene.volumes
+        inside, heights = canvas.framed(("log10 cone volume", "bold")), (min(volumes.min().item(), -1), 0)
+        plots.chart(inside, [(rounds, volumes.clip(max=0), "")], heights=heights)
 
     def means(self, canvas: Canvas) -> None:
         tally = self.tallies[self.run.point]

@@ -36,14 +36,20 @@ def dots(canvas: Canvas, series: Sequence[Series]) -> None:
         canvas.put(column, row, chr(0x2800 + bits[row, column]), series[owners[row, column]][2])
 
 
-def chart(canvas: Canvas, series: Sequence[Series], joined: bool = True, log: bool = False) -> None:
+def chart(
+    canvas: Canvas,
+    series: Sequence[Series],
+    joined: bool = True,
+    log: bool = False,
+    heights: tuple[float, float] | None = None,
+) -> None:
     """Curves from the origin or, unless `joined`, scattered points, with the ends of both axes marked."""
     kept = [(x, y, np.isfinite(x + y) & ((y > 0) | (not log)), style) for x, y, style in series]
     series = [(x[ok], np.log10(y[ok]) if log else y[ok], style) for x, y, ok, style in kept if ok.any()]
     if not series or canvas.height < 3:
         return
     xs, ys = (np.concatenate([each[axis] for each in series]) for axis in (0, 1))
-    (left, right), (low, high) = _span(xs, joined), _span(ys, joined and not log)
+    (left, right), (low, high) = _span(xs, joined), heights or _span(ys, joined and not log)
     labels = [number(10**end if log else end) for end in (high, low)]
     margin = max(map(len, labels)) + 1
     area = canvas.part(margin, 0, canvas.width, canvas.height - 1)

@@ -25,6 +25,7 @@ class WorldPanels:
     agent: str | None  # None for whichever chose last.
     learner: str
     colour: str
+    is_stream: bool
 
     @cached_property
     def _offer(self) -> Offer | None:
@@ -48,8 +49,9 @@ class WorldPanels:
         facts = [(name.replace("_", " "), _amount(value)) for name, value in scenery.outcomes.items()]
         canvas = canvas.facts(facts)
         panels: list[Callable[[Canvas], None]] = [self.offer]
-        panels += [self.roads] * bool(scenery.roads) + [self.items] * bool(scenery.listing)
-        panels += [self.course] * bool(scenery.courses) + [self.news] * bool(self.glimpse.news)
+        items, course = [self.items] * bool(scenery.listing), [self.course] * bool(scenery.courses)
+        panels += [self.roads, *course, *items] if scenery.roads else [*items, *course]  # A map shows flows.
+        panels += [self.news] * bool(self.glimpse.news)
         across = min(max(canvas.width // 40, 1), len(panels))
         beside, under = panels[:across], panels[across:]
         for index, panel in enumerate(beside):
@@ -83,7 +85,8 @@ class WorldPanels:
         listing = self._scenery.listing
         assert listing
         if listing.noun == "product":
-            _tabulate(canvas.framed(("shelves", "bold")), listing, listing.columns["sold"], [], "stock")
+            inside = canvas.framed(("shelves", "bold"), (", price at first and now", FAINT))
+            _tabulate(inside, listing, listing.columns["sold"], [], "stock")
         else:
             first = next(iter(listing.columns))
             inside = canvas.framed((f"{listing.noun}s", "bold"), (f", most {first}", FAINT))
@@ -110,11 +113,12 @@ class WorldPanels:
     def course(self, canvas: Canvas) -> None:
         name, (times, values) = next(iter(self._scenery.courses.items()))
         inside = canvas.framed((name.replace("_", " "), "bold"), (" over time", FAINT))
-        plots.chart(inside, [(times, values, "")])
+        low, high = values.min().item(), values.max().item()
+        plots.chart(inside, [(times, values, "")], heights=(low, high) if low < high else None)
 
     def news(self, canvas: Canvas) -> None:
-        inside = canvas.framed(("world events", "bold"))
-        stamps = [f"{time:,.1f}  " for time, _ in self.glimpse.news]
+        inside = canvas.framed(("news, by choice" if self.is_stream else "world events", "bold"))
+        stamps = [f"{time:,.{0 if self.is_stream else 1}f}  " for time, _ in self.glimpse.news]
         margin, rows = max(map(len, stamps), default=0), list[tuple[str, str]]()
         for stamp, (_, text) in zip(reversed(stamps), reversed(self.glimpse.news), strict=True):
             if (room := inside.height - len(rows)) <= 0:
@@ -152,6 +156,6 @@ def _mark(amount: float, noun: str) -> str:
 
 
 def _amount(value: float, column: str = "") -> str:
-    if column in ("price", "list") and np.isfinite(value):
+    if column in ("asked", "first", "now") and np.isfinite(value):
         return f"{value:,.2f}"
     return number(int(value) if abs(value) < 1e7 and value == int(value) else value)
