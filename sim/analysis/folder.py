@@ -11,6 +11,7 @@ import numpy as np
 from sim.analysis.tables import TABLES, WORLD_TABLES, Tables
 from sim.core.errors import InputError
 from sim.core.files import replacing
+from sim.core.followed import refuse_followed
 from sim.core.wording import inert
 from sim.engine.record import Columns, Record
 
@@ -32,6 +33,7 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         manifest = json.loads(path.read_bytes())
     except OSError as error:
+        refuse_followed(folder)
         raise InputError(f"{folder} is not a results folder: study.json: {error.strerror}") from None
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}") from None

@@ -14,6 +14,7 @@ from sim.data.logs.sample import positions
 Change = str | Sequence[str]
 AVAILABLE = "available"
 _FORM = re.compile(r"(`.+?`|.+?)\s*(?:\[(.+)\])?\s*(?:(=)|([-+*/])=?)(?![^\[]*\])(.+)", re.DOTALL)
+_PERCENTAGE = re.compile(r"(`.+?`(?:\s*\[.+\])?|[^-+*/=\[]+?(?:\[.+\])?)\s*([-+])=?\s*(\d*\.?\d+)\s*%")
 
 
 def changed(values: pd.DataFrame, items: "pd.Series | None", change: Change) -> pd.DataFrame:
@@ -30,6 +31,9 @@ def changed(values: pd.DataFrame, items: "pd.Series | None", change: Change) -> 
                 f"cannot read the change '{text}'. Write it as fare[train] * 1.2, or as fare = 0"
             )
         column = _column(values, form[1].strip("`"), text)
+        if share := _PERCENTAGE.fullmatch(text):
+            factor = 1 + float(share[2] + share[3]) / 100
+            raise InputError(f"the change '{text}' has a percentage. Write it as {share[1]} * {factor:g}")
         formula = Expression(form[5] if form[3] else f"`{column}` {form[4]} {form[5]}")
         inputs = pd.DataFrame(
             {name: values[_column(values, name, text)] for name in formula.columns}, values.index

@@ -78,5 +78,6 @@ def require_room(fit: Fit, path: Path) -> None:
             there.estimate.weights, fit.estimate.weights, 1e-6, 0
         ):
             raise InputError(
-                f"{path.parent} holds another fit. Nothing there was changed. Choose another folder"
+                f"{path.parent} holds another fit. Nothing there was changed. Choose another folder or, "
+                f"to add new rows to that fit, use --from {path.parent}"
             )

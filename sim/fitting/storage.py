@@ -14,6 +14,7 @@ import pandas as pd
 from sim.core import limits
 from sim.core.errors import InputError, RunError
 from sim.core.files import replacing
+from sim.core.followed import refuse_followed
 from sim.data.logs.sample import Sample
 from sim.fitting.estimate import Estimate, Noise
 from sim.fitting.fitted import FittedModel
@@ -87,6 +88,8 @@ def read_fit(path: Path, kind: type[Kind]) -> Kind:
     if (path / "study.json").is_file() and not (path / FILE).exists():
         raise InputError(f"{path} holds a run or an earlier release's fit, and no model. Fit the log again")
     file = path / FILE if path.is_dir() else path
+    if not file.exists():
+        refuse_followed(path)
     try:
         with zipfile.ZipFile(file) as archive:
             if sum(each.file_size for each in archive.infolist()) > limits.DATA_FILE_BYTES:

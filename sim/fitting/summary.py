@@ -76,13 +76,15 @@ def _on_the_sample(fit: FittedModel) -> Topic:
     how = "as asked" if fit.options.errors != "auto" else "as the log suggests"
     sentences = [
         f"The log has {counted(len(sample), model.noun)}{by}{weighted}.",
-        *(f"{note}." for note in [*sample.notes, *model.notes]),
+        *(f"{note}." for note in dict.fromkeys([*sample.notes, *model.notes])),
     ]
     sentences.append(f"Errors: {fit.errors}, {how}. {model.errors[fit.errors]}")
+    if fit.errors == "random":
+        sentences[-1] += f" Those are about {percent(noise.lapse)}."
+    elif fit.errors == "weights" and noise.lapse >= 0.005:
+        sentences.append(f"About {percent(noise.lapse)} of the choices look random.")
     if fit.errors == "elements":
         sentences.append(f"The error on each is about {noise.option:.0%}.")
-    if fit.errors in ("random", "weights") and noise.lapse >= 0.005:
-        sentences.append(f"About {percent(noise.lapse)} of the choices look random.")
     return Topic("The sample and the model", sentences)
 
 
@@ -95,8 +97,9 @@ def weight_columns(weights: pd.DataFrame, base: str | None) -> dict[str, Iterabl
     if len(weights) > 1:  # At length one, a lone weight is 1 or -1 however little is known.
         columns["95% interval"] = map(span, weights["lower"], weights["upper"])
     if "ratio" in weights:
+        is_base = weights.index.str.casefold() == str(base).casefold()  # Its ratio is exactly one.
         columns[f"ratio to {base}"] = map(number, weights["ratio"])
-        columns["its 95% interval"] = map(span, weights["ratio_lower"], weights["ratio_upper"])
+        columns["its 95% interval"] = map(span, weights["ratio_lower"].mask(is_base), weights["ratio_upper"])
     return columns
 
 
@@ -143,13 +146,13 @@ def _on_scores(fit: FittedModel) -> Topic | None:
     columns = {"scored on": table.index, f"{model.noun}s": map(number, table["situations"].astype(int))}
     columns |= {
         "hit rate": map(percent, table["hit_rate"]),
-        "baseline's": map(percent, table["baseline_hit_rate"]),
+        "baseline rate": map(percent, table["baseline_hit_rate"]),
     }
     sentences = [f"The hit rate is the share of {model.noun}s that are the model's best guess."]
     if table["log_loss"].notna().any():
         columns |= {
             "log loss": map(number, table["log_loss"]),
-            "baseline's ": map(number, table["baseline_log_loss"]),
+            "baseline loss": map(number, table["baseline_log_loss"]),
         }
         sentences[0] += " A lower log loss is better."
     sentences.append(f"The baseline takes {model.baseline}.")

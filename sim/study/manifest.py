@@ -162,14 +162,15 @@ def differences(stored: Manifest, wanted: Manifest, study: Study) -> list[str]:
         except InputError:
             found.append(f"the earlier point {describe(dropped['labels'])} no longer fits the scenario")
     for old, new in pairs:
-        found += _changes(old["settings"], _without_added(new["settings"], old["settings"]), ())
+        settings = list(_changes(old["settings"], _without_added(new["settings"], old["settings"]), ()))
+        found += settings
         if (was := old.get("operator_uses")) and (now_uses := new["operator_uses"]) not in (was, None):
             found.append(f"the operator used {was}, and would now use {now_uses}")
-        found += [
-            f"the file {name} has changed"
-            for name, digest in old["inputs"]
-            if [name, digest] not in new["inputs"]
-        ]
+        for name in (name for name, digest in old["inputs"] if [name, digest] not in new["inputs"]):
+            if name in dict(new["inputs"]):
+                found.append(f"the file {name} has changed")
+            elif not settings:  # Otherwise one of those tells which file took its place.
+                found.append(f"the file {name} is no longer read")
     asked_files = wanted["inputs"]
     found += [
         f"the file {Path(path).name} has changed"

@@ -33,6 +33,10 @@ TRIALS_FOLDER = "tuning"
 _OURS = ("runs", "summary.csv", *(f"{name}.parquet" for name in TABLES))
 
 
+class OtherResultsError(InputError):
+    """A folder's results were made in another way. Each difference has a line of the message."""
+
+
 class Store:
     """Entering takes the folder's lock, and refuses a folder whose results were made in another way.
 
@@ -74,7 +78,7 @@ class Store:
         elif (stored := read_manifest(folder)) and self._has_results():
             if found := differences(stored, self.manifest, self.study):
                 listed = "".join(f"\n  {line}" for line in found[:12])
-                raise InputError(
+                raise OtherResultsError(
                     f"{folder} holds results that were made in another way:{listed}\n"
                     "Nothing there was changed. Choose another folder, or undo the difference"
                 )

@@ -21,7 +21,7 @@ from sim.fitting.keys import checked
 from sim.study.following.findings import Findings, change_found
 from sim.study.following.follower import Follower
 from sim.study.following.glimpses import glimpse_of
-from sim.study.following.state import RECENT, Tallies
+from sim.study.following.state import RECENT, Tallies, saved_state
 from sim.study.outline import Outline
 from sim.study.perform import NAP_SECONDS, on_compiling
 from sim.study.store import locked, new_folder
@@ -55,13 +55,15 @@ def follow_log(given: dict[str, Any]) -> None:
     for option, cause in REFUSED.items():
         if given[option]:
             raise InputError(f"--{SPELT.get(option, option)} does not go with --follow: {cause}")
-    keys = {key: given.get(key) or None for key in LogKeys.model_fields}
+    keys = _saved_options(given["out"]) | {key: given[key] for key in LogKeys.model_fields if given.get(key)}
+    saved_seed = keys.pop("seed", 0)
+    seed = saved_seed if given["seed"] is None else given["seed"]
     log = checked(LogKeys, keys | {"file": None, "table": pd.DataFrame()})  # It stands for the rows to come.
     source = GrowingFile(given["file"].expanduser())
     folder = _folder(given["out"], source)
     lock = locked(folder)
     try:
-        follower = Follower(source.name, log, given["seed"], folder)
+        follower = Follower(source.name, log, seed, folder)
         _resume(follower, source)
         findings = _watch(follower, source, given["live"])
     finally:
@@ -71,7 +73,13 @@ def follow_log(given: dict[str, Any]) -> None:
     else:
         show_topics(findings.topics(log.relative_to))
     if findings.weights is not None:
-        say(f"The state is in {folder}. To carry on, run again with --out {folder}")
+        say(f"The state is in {folder}. To carry on: oilo fit {given['file']} --follow --out {folder}")
+
+
+def _saved_options(out: Path | None) -> dict[str, Any]:
+    """Those that a folder was made with need not be typed again."""
+    state = saved_state(out.expanduser()) if out else None
+    return state.options | {"relative_to": state.relative_to} if state else {}
 
 
 def _folder(out: Path | None, source: GrowingFile) -> Path:

@@ -103,3 +103,29 @@ def test_a_population_needs_its_weights_in_the_world():
     assert sim.run(scenario).summary["status"].tolist() == ["done"]
     with pytest.raises(sim.InputError, match=r"agents\.0\.fit: the fit has a weight for 'fare'"):
         sim.run(scenario | {"world": "menu"})
+
+
+def test_another_file_is_not_called_a_changed_one(oilo):
+    Path("copy.csv").write_bytes(Path("first.csv").read_bytes())
+    oilo(f"fit first.csv {FIT} --out made")
+    message = oilo(f"fit copy.csv {FIT} --out made").stderr
+    assert "\n  file was first.csv, and is now copy.csv\nNothing" in message
+
+
+def test_a_fit_predicts_its_own_log_and_explains_a_faulty_change(oilo):
+    shown = oilo(f"fit first.csv {FIT} --out made").stdout
+    assert "baseline rate" in shown
+    for options in ("", "--best", "--change 'fare[bus] * 2'"):
+        own = oilo(f"predict made {options}")
+        assert (own.exit_code, own.stdout) == (0, oilo(f"predict made first.csv {options}").stdout)
+    assert "fare[bus] * 1.2" in oilo("predict made --change 'fare[bus] + 20%'").stderr
+    assert "fare * 0.95" in oilo("predict made --change 'fare -5 %'").stderr
+    assert "may not hold `fare` * 2 ^ 3" in oilo("predict made --change 'fare * 2 ^ 3'").stderr
+
+
+def test_a_table_with_no_options_or_in_another_encoding_gets_advice(oilo):
+    message = oilo("fit first.csv").stderr
+    assert "--situation" in message
+    assert "wide" not in message
+    Path("excel.csv").write_bytes(Path("first.csv").read_bytes().replace(b"bus", b"b\xfcs"))
+    assert '"CSV UTF-8"' in oilo(f"fit excel.csv {FIT}").stderr

@@ -349,3 +349,17 @@ def test_a_real_log_beside_the_logit(start, data):
     assert (findings.tallies.choices, findings.tallies.skipped) == (4308, 0)
     assert findings.weights["weight"] @ logit.weights["weight"] > 0.95
     assert findings.tallies.hit_rate > logit.score()["hit_rate"] - 0.03
+
+
+def test_a_folder_remembers_its_options_and_tells_other_commands_what_it_is(tmp_path):
+    def oilo(*arguments):
+        command = [sys.executable, "-c", "from sim.ui.cli import main; main()", *map(str, arguments)]
+        rows = trips(60).to_csv(index=False)
+        return subprocess.run(command, input=rows, capture_output=True, text=True, cwd=ROOT, check=False)
+
+    follow = ["fit", "-", "--follow", "--json", "--out", tmp_path]
+    first = oilo(*follow, *OPTIONS, "--constants", "--relative-to", "fare", "--seed", 3)
+    assert json.loads(oilo(*follow).stdout) == json.loads(first.stdout)
+    assert "`seed` was 3" in oilo(*follow, "--seed", 0).stderr
+    for command in ("predict", "report", "watch"):
+        assert "holds the state of `oilo fit --follow`" in oilo(command, tmp_path).stderr

@@ -49,9 +49,12 @@ class Expression:
                 case _:
                     self._code = self._written(tree)
         except (SyntaxError, ValueError, RecursionError, OverflowError) as error:
-            raise InputError(
-                f"cannot read the formula '{text:.200}': {getattr(error, 'msg', error)}"
-            ) from None
+            cause = re.sub(r"\b__\d+\b", self._as_quoted, str(getattr(error, "msg", error)))
+            raise InputError(f"cannot read the formula '{text:.200}': {cause}") from None
+
+    def _as_quoted(self, stand_in: re.Match[str]) -> str:
+        place = int(stand_in[0][2:])
+        return f"`{self._quoted[place]}`" if place < len(self._quoted) else stand_in[0]
 
     @property
     def column(self) -> str | None:

@@ -24,6 +24,11 @@ FORMS: dict[Form, tuple[tuple[str, ...], tuple[str, ...]]] = {
     ),
     "routes": (("network",), ("route", "links", "situation", "origin", "destination")),
 }
+NO_LAYOUT = (
+    "name the column of choices in `chosen`, and what to find weights for in `features`. If each "
+    "alternative has a row of its own, also name the `situation` column, which groups the rows of one "
+    "choice. For example: --situation trip --chosen taken --features minutes,fare"
+)
 
 
 def _is_frame(table: Any) -> Any:
@@ -184,6 +189,8 @@ class LogKeys(Params):
             raise complaint(("file",), "give the log as `file` or, from Python, as `table`")
         needed, optional = FORMS[self.form]
         what = {"long": "a long table", "wide": "a wide table"}.get(self.form, f"a log of {self.form}")
+        if self.form == "wide" and not self.chosen:  # Nothing has said yet which form the table has.
+            raise complaint(("chosen",), NO_LAYOUT)
         for key in needed:
             if getattr(self, key) is None:
                 raise complaint((key,), f"{what} needs `{key}`")

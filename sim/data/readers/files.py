@@ -46,7 +46,8 @@ def read_text(path: Path) -> str:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8") from None
+        advice = 'Save the file as UTF-8; in Excel, choose the type "CSV UTF-8"'
+        raise InputError(f"{path}, line {line}: this is not UTF-8 text. {advice}") from None
 
 
 def stamp_of(path: Path) -> tuple[object, ...]:

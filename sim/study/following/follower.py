@@ -35,6 +35,7 @@ class Follower:
         self.blocks = Blocks(source, keys)
         options = keys.model_dump(exclude={"table", "relative_to", "skip_invalid"}, exclude_defaults=True)
         self.state = read_state(folder, options | {"seed": seed})
+        self.state.relative_to = keys.relative_to
         for first, text in self.state.settling:
             self.blocks.read(text.split(b"\n"), first, more=True)
         self._saved = self.state.tallies.choices

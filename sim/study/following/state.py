@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict
 
 from sim.core.errors import InputError
 from sim.core.files import replacing
+from sim.core.followed import STATE_FILE
 from sim.learners.base import Learner
 
 FORMAT, VERSION = "oilo-follow", 1
-FILE = "follow.json"
 RECENT = 20  # The faults and the changes that are kept. All are counted.
 POINTS = 200  # Of the curve.
 
@@ -42,6 +42,7 @@ class FollowerState(BaseModel):
     format: str = FORMAT
     version: int = VERSION
     options: dict[str, Any]
+    relative_to: str | None = None  # Unlike the options, it may change.
     size: int = 0  # The bytes read, and their CRC-32.
     checksum: int = 0
     line: int = 1  # The first of those that are pending.
@@ -56,7 +57,7 @@ class FollowerState(BaseModel):
 
 def save_state(state: FollowerState, learner: Learner | None, folder: Path) -> None:
     """The state names its learner's file, so a kill between the two writes leaves the earlier pair."""
-    if not (folder / FILE).exists():
+    if not (folder / STATE_FILE).exists():
         _write(FollowerState(options=state.options), folder)
     if learner:
         learner.save(folder / state.learner_file)
@@ -67,16 +68,13 @@ def save_state(state: FollowerState, learner: Learner | None, folder: Path) -> N
 
 
 def _write(state: FollowerState, folder: Path) -> None:
-    with replacing(folder / FILE) as file:
+    with replacing(folder / STATE_FILE) as file:
         file.write(state.model_dump_json().encode())
 
 
-def read_state(folder: Path, options: dict[str, Any]) -> FollowerState:
-    """A new one if the folder is empty."""
-    if not (path := folder / FILE).exists():
-        if any(not each.name.startswith(".") for each in folder.iterdir()):
-            raise InputError(f"{folder} holds other files; to follow a log, choose another folder")
-        return FollowerState(options=options)
+def saved_state(folder: Path) -> FollowerState | None:
+    if not (path := folder / STATE_FILE).exists():
+        return None
     try:
         described = json.loads(text := path.read_bytes())
         if described["format"] != FORMAT:
@@ -86,6 +84,15 @@ def read_state(folder: Path, options: dict[str, Any]) -> FollowerState:
         raise InputError(f"{path} is not a follower's state, or is damaged") from None
     if state is None:
         raise InputError(f"{path}: its format is version {described['version']}; upgrade oilo-sim to read it")
+    return state
+
+
+def read_state(folder: Path, options: dict[str, Any]) -> FollowerState:
+    """A new one if the folder is empty."""
+    if not (state := saved_state(folder)):
+        if any(not each.name.startswith(".") for each in folder.iterdir()):
+            raise InputError(f"{folder} holds other files; to follow a log, choose another folder")
+        return FollowerState(options=options)
     for key in sorted(options.keys() | state.options.keys()):
         if options.get(key) != (before := state.options.get(key)):
             had = f"`{key}` was {before!r}" if key in state.options else f"`{key}` was not given"

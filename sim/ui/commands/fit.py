@@ -55,7 +55,9 @@ def fit(
     destination: Annotated[str | None, _text("COL", "Routes: where each trip ends.")] = None,
     program: Annotated[Path | None, _text("FILE", "Plans: the MPS or LP file that they solve.")] = None,
     learners: Annotated[str | None, _text("A,B", "Online learners. By default bayes and corectron.")] = None,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Decides what is held out or shuffled.")] = 0,
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="Decides what is held out or shuffled. By default 0.")
+    ] = None,
     follow: Annotated[bool, _flag("follow", "Learn as rows arrive in FILE, or - for a pipe.")] = False,
     settings: options.Settings = None,
     out: Annotated[Path | None, _text("DIR", "Save here. By default a new folder under results/.")] = None,
@@ -77,6 +79,7 @@ def fit(
     from sim.scenario.overrides import with_override
     from sim.study.replay import replay_document
 
+    seed = seed or 0
     keys = {key: given.get(key) or None for key in (*LogKeys.model_fields, "program")}
     files = {key: {"file": given[key]} for key in ("network", "program") if given[key]}
     document = replay_document(keys | files, listed(learners), seed)
@@ -99,11 +102,12 @@ def _finish(
     found: "Fit", document: Any, out: Path | None, earlier: Path | None, live: bool, as_json: bool
 ) -> None:
     """Replay the log if it has not been added to, and save and show all."""
+    from sim.core.errors import InputError
     from sim.fitting.fit import require_room
     from sim.fitting.storage import FILE
     from sim.fitting.summary import topics
     from sim.study.replay import briefly, online_of
-    from sim.study.store import new_folder
+    from sim.study.store import OtherResultsError, new_folder
     from sim.study.study import Study
     from sim.ui.session import Session
     from sim.ui.summary import show_topics
@@ -124,10 +128,13 @@ def _finish(
             show_topics(topics(found))
 
     if found.model.is_replayable and not earlier:
-        Session(out, live=live).conduct(
-            lambda: Study(briefly(document, found)),
-            lambda results: present(results.folder or Path(), results),
-        )
+        try:
+            Session(out, live=live).conduct(
+                lambda: Study(briefly(document, found)),
+                lambda results: present(results.folder or Path(), results),
+            )
+        except OtherResultsError as error:  # A fit's options are the keys of its replay's world.
+            raise InputError(str(error).replace("\n  world.", "\n  ")) from None
     else:
         present(folder := out or new_folder(document.values["name"]), None)
         say(f"The fit is in {folder}. For figures: oilo report {folder}")

@@ -8,11 +8,12 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 CHANGE = "Give the shares before and after this, as in 'fare[train] * 1.2'. May be repeated."
+TABLE = "A table laid out as the fit's log was. By default that log itself."
 
 
 def predict(
     folder: Annotated[Path, Argument(metavar="DIR", help="What `oilo fit` or `save` wrote.")],
-    file: Annotated[Path, Argument(metavar="FILE", help="A table laid out as the fit's log was.")],
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help=TABLE)] = None,
     change: Annotated[list[str] | None, Option(metavar="TEXT", help=CHANGE)] = None,
     best: Annotated[bool, Option("--best", help="Give the best action of each situation.")] = False,
     shelf: Annotated[Path | None, Option(metavar="FILE", help="Baskets: the prices on offer.")] = None,
@@ -21,11 +22,16 @@ def predict(
     as_json: Annotated[bool, Option("--json", help="Print JSON, and not CSV or a table.")] = False,
 ) -> None:
     """Print a fit's predictions for a table, as CSV; or the shares before and after a change."""
+    from sim.core.errors import InputError
     from sim.core.wording import inert, printable
     from sim.fitting.fit import load_fit
 
     found, given = load_fit(folder), {"shelf": shelf, "origin": origin, "destination": destination}
     keys = {key: value for key, value in given.items() if value}
+    for key in keys if file is None else ():
+        raise InputError(f"--{key} describes FILE, so name a file")
+    if not (file or change or (found.model.keys.situation and found.model.keys.alternative)):
+        raise InputError("name a FILE to predict: the fitted log has no ids by which to tell its rows")
     if change:
         table = found.shares(file, change, **keys)
     elif best or found.model.predicts_actions:
