@@ -125,7 +125,7 @@ def _improve(
     changes: Matrix, left: float, rate: float, margin: float, basket: Vector, most_live: int
 ) -> None:
     """Make the changes that add the most value, by more than `margin`, at a cost of at most `left`."""
-    order = np.argsort(changes[:, FORFEIT].copy(), kind="mergesort")
+    order = _by_forfeit(changes)
     # Among the changes still to come: the best value for money to add, the worst to drop, the least forfeit.
     outlook, gain, loss, forfeit = np.empty((len(order), 3)), 0.0, np.inf, np.inf
     for step in range(len(order) - 1, -1, -1):
@@ -186,6 +186,28 @@ def _improve(
         while place >= 0:
             place, lot = trail[place, 0], trail[place, 1]
             basket[int(changes[lot, PRODUCT])] += changes[lot, UNITS]
+
+
+@kernel
+def _by_forfeit(changes: Matrix) -> Indices:
+    """A stable merge sort. Numba's argsort takes as long to compile as the search itself."""
+    count, width = len(changes), 1
+    order, merged = np.empty(count, np.int64), np.empty(count, np.int64)
+    for at in range(count):
+        order[at] = at
+    while width < count:
+        for start in range(0, count, 2 * width):
+            middle, stop = min(start + width, count), min(start + 2 * width, count)
+            low, high = start, middle
+            for at in range(start, stop):
+                if high == stop or (
+                    low < middle and changes[order[low], FORFEIT] <= changes[order[high], FORFEIT]
+                ):
+                    merged[at], low = order[low], low + 1
+                else:
+                    merged[at], high = order[high], high + 1
+        order, merged, width = merged, order, 2 * width
+    return order
 
 
 @kernel
