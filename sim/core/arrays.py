@@ -1,15 +1,17 @@
 """Array types, and the checks that turn users' numbers into them."""
 
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sim.core.errors import InputError
 
-Vector: TypeAlias = NDArray[np.float64]
-Matrix: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.int64]
+# The notes tell them apart, so that a kernel can be compiled from its annotations.
+Vector: TypeAlias = Annotated[NDArray[np.float64], "one axis"]
+Matrix: TypeAlias = Annotated[NDArray[np.float64], "two axes"]
+Indices: TypeAlias = Annotated[NDArray[np.int64], "one axis"]
+IndexMatrix: TypeAlias = Annotated[NDArray[np.int64], "two axes"]
 Flags: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = Any  # A scipy.sparse array; SciPy ships no types.
 

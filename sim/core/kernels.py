@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -12,10 +13,13 @@ import numba
 from numba.extending import register_jitable
 
 from sim.core.arrays import Vector
+from sim.core.compiler import Kernel, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ROUNDING = 1e-9  # Relative differences below this are taken for floating-point error.
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_REORDERED = {"reassoc", "contract"}
 
 
 @cache
@@ -26,13 +30,23 @@ def _fingerprint(module: str) -> str:
     return blake2b("".join([source, *map(_fingerprint, imported)]).encode(), digest_size=4).hexdigest()
 
 
+def _link(function: Function, **options: Any) -> Function:
+    """Let kernels call a function."""
+    return cast(Function, register_jitable(pipeline_class=KernelCompiler, **_OPTIONS, **options)(function))
+
+
 def _compile(function: Function, **options: Any) -> Function:
+    """Let kernels and Python call a function."""
     # Numba checks its cache against a kernel's own file only, so an upgrade could leave old callees in it.
     function.__qualname__ += f"_{_fingerprint(function.__module__)}"
-    try:
-        return cast(Function, numba.njit(function, cache=True, error_model="numpy", **options))
-    except RuntimeError:  # Numba found no folder that it may write its cache to.
-        return cast(Function, numba.njit(function, error_model="numpy", **options))
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
+    compiled = Kernel(
+        _link(function, **options), targetoptions=_OPTIONS | options, pipeline_class=KernelCompiler
+    )
+    with suppress(RuntimeError):  # Numba found no folder that it may write its cache to.
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
@@ -42,7 +56,7 @@ def kernel(function: Function) -> Function:
 
 def vector_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they use SIMD. NaN and infinity stay exact."""
-    return _compile(function, fastmath={"reassoc", "contract"})
+    return _compile(function, fastmath=_REORDERED)
 
 
 def inlined(function: Function) -> Function:
@@ -51,9 +65,8 @@ def inlined(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """A part of some kernels. It has no compiled entry from Python, and so compiles much faster."""
-    options = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
-    return cast(Function, register_jitable(**options)(function))
+    """A part of some kernels, whose sums may be reordered. Python calls it uncompiled."""
+    return _link(function, fastmath=_REORDERED)
 
 
 @vector_kernel

@@ -2,10 +2,10 @@
 
 from math import erfc, exp, log, pi, sqrt
 
-from sim.core.kernels import kernel
+from sim.core.kernels import vector_kernel
 
 
-@kernel
+@vector_kernel
 def truncated(z: float) -> tuple[float, float, float]:
     """For a unit normal about z: the log chance that it is positive, and its mean and variance if it is."""
     if z < -25:  # The tail's series, where the formula below loses its digits.

@@ -10,6 +10,7 @@ from math import erfc, log, pi, sqrt
 
 import numpy as np
 
+from sim.core.ahead import expect
 from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.kernels import dot, kernel, vector_kernel
 from sim.geometry.cuts import THINNEST
@@ -29,6 +30,9 @@ class ConeFit:
     frame: Matrix
     centre: Vector
     log_determinant: float = 0.0  # Of the frame.
+
+    def __post_init__(self) -> None:
+        expect(_distances, _sweep, _unshaded, _log_evidence)
 
     @classmethod
     def of_orthant(cls, dim: int) -> tuple["ConeFit", Matrix]:
@@ -141,7 +145,7 @@ def _unshaded(whitened: Matrix, distances: Vector) -> Flags:
     return kept
 
 
-@kernel
+@vector_kernel
 def _cavity(mean: float, variance: float, tau: float, nu: float) -> tuple[float, float]:
     """The mean and variance of x without its own site."""
     own = variance / max(1 - tau * variance, 1e-12)
