@@ -11,7 +11,9 @@ THINNEST = 1e-13  # A relative margin below this could be rounding error.
 @kernel
 def fingerprints(cuts: Matrix) -> Vector:
     """One number for each unit cut, equal for those that differ only by rounding."""
-    weights, prints = np.sin(np.arange(1.0, cuts.shape[1] + 1) ** 2), np.empty(len(cuts))
+    weights, prints = np.empty(cuts.shape[1]), np.empty(len(cuts))
+    for i in range(len(weights)):
+        weights[i] = np.sin((i + 1.0) ** 2)
     for row in range(len(cuts)):
         prints[row] = np.rint(1e12 * dot(cuts[row], weights))
     return prints
