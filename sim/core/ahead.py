@@ -17,6 +17,7 @@ from numba import config, types
 from numba.core import event
 
 from sim.core.arrays import Flags, IndexMatrix, Indices, Matrix, Vector
+from sim.core.threads import ONE_THREAD
 
 _PROGRAM = "import sys; from sim.core.ahead import compile_each; compile_each(sys.argv[1:])"
 _TYPES: dict[Any, Any] = {
@@ -94,7 +95,9 @@ def _start(kernels: list[Any]) -> subprocess.Popen[bytes]:
     cache = config.CACHE_DIR  # type: ignore[attr-defined]
     process = subprocess.Popen(
         [sys.executable, "-P", "-c", _PROGRAM, *(f"{each.__module__}.{each.__name__}" for each in kernels)],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "NUMBA_CACHE_DIR": str(cache)},
+        env=os.environ
+        | ONE_THREAD
+        | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "NUMBA_CACHE_DIR": str(cache)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
