@@ -56,6 +56,7 @@ class ActionSets(ABC):
 
     people: Sequence[str] | None = None  # Who faces each set, where a log says so.
     hides_elements = False  # Whether actions are totals over links or the like, which are no coordinates.
+    has_edges = False  # Whether `edges` is worth asking.
 
     def __init__(self, count: int, dim: int) -> None:
         self.count = count
@@ -100,6 +101,10 @@ class ActionSets(ABC):
 
         Each cut is the chosen action minus a rival, and comes with its position in `rounds`.
         """
+        return None
+
+    def edges(self, index: int, action: Vector) -> Matrix | None:
+        """An action minus each of those next to it, if most of the action's facets can be found that way."""
         return None
 
     def neighbours(self, rounds: Indices, chosen: Matrix, objectives: Matrix, most: int) -> Cuts | None:

@@ -18,17 +18,35 @@ def adjacent_vertices(matrix: Matrix, bounds: Matrix, vertex: Vector, basic: Fla
     edges = np.zeros((len(vertex), len(basic)))
     edges[:, ~basic] = np.eye(len(vertex))
     edges[:, basic] = -np.linalg.solve(system[:, basic], system[:, ~basic]).T
-    values, sizes = np.append(matrix @ vertex, vertex), np.append(abs(matrix) @ abs(vertex), abs(vertex))
-    room = np.array([values - bounds[0], bounds[1] - values])
-    room[room <= ROUNDING * sizes] = 0.0
-    ends = vertex + _steps(edges, room, max(sizes.max(), 1.0))[:, rows:]
+    ends = vertex + _steps(edges, *_room(matrix, bounds, vertex))[:, rows:]
     ends[abs(ends) <= ROUNDING * abs(vertex)] = 0.0  # Or one vertex could pass for two.
     return ends.clip(*bounds[:, rows:])
 
 
+def basis_at(matrix: Matrix, bounds: Matrix, point: Vector) -> Flags:
+    """A basis that holds as many as it can of the rows and columns that are off their bounds."""
+    from scipy.linalg import qr
+
+    system = np.hstack([-np.eye(len(matrix)), matrix / abs(matrix).max(axis=1, keepdims=True).clip(1e-300)])
+    is_free = _room(matrix, bounds, point)[0].all(axis=0)
+    preference = np.where(is_free, 1e5, np.where(bounds[0] < bounds[1], 1.0, 1e-5))
+    system *= preference / abs(system).max(axis=0, initial=1e-300)
+    basic = np.zeros(len(preference), np.bool_)
+    basic[qr(system, mode="r", pivoting=True, check_finite=False)[1][: len(matrix)]] = True
+    return basic
+
+
+def _room(matrix: Matrix, bounds: Matrix, point: Vector) -> tuple[Matrix, float]:
+    """How far each row and column may fall, and rise; and the size of the largest."""
+    values, sizes = np.append(matrix @ point, point), np.append(abs(matrix) @ abs(point), abs(point))
+    room = np.array([values - bounds[0], bounds[1] - values])
+    room[room <= ROUNDING * sizes] = 0.0
+    return room, max(sizes.max(), 1.0)
+
+
 @kernel
 def _steps(edges: Matrix, room: Matrix, endless: float) -> Matrix:
-    """The ratio test, both ways along each edge. `room` is how far each value may fall, and rise."""
+    """The ratio test, both ways along each edge."""
     steps, count = np.zeros((2 * len(edges), edges.shape[1])), 0
     for edge in edges:
         dust = 1e-11 * np.abs(edge).max()

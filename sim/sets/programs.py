@@ -9,7 +9,7 @@ from sim.core.errors import RunError
 from sim.core.kernels import ROUNDING, differs
 from sim.sets.base import ActionSet, ActionSets, Cuts, Query, RoundError, not_in_set, note_cut, whole_numbers
 from sim.sets.columns import Coordinates
-from sim.sets.edges import LARGEST_TABLEAU, adjacent_vertices
+from sim.sets.edges import LARGEST_TABLEAU, adjacent_vertices, basis_at
 from sim.sets.linear import Solver, UnboundedError
 
 
@@ -34,6 +34,8 @@ class Programs(ActionSets):
         self.coordinates = coordinates or Coordinates(np.arange(self.dim), np.zeros(self.dim))
         self.entries = entries
         self._scales = self.coordinates.scales(units)
+        self._has_tableau = not solver.is_integer and bounds.shape[2] ** 2 <= LARGEST_TABLEAU
+        self.has_edges = self._has_tableau and not len(self.coordinates.helpers)
         self._sign = 1.0 if solver.model.maximize else -1.0
         self._infeasible: Flags = (bounds[:, 0] - bounds[:, 1]).max(axis=1) > 0
         self._first: dict[int, Vector] = {}  # The first solution seen in each round,
@@ -51,8 +53,20 @@ class Programs(ActionSets):
                 return row
         return stop
 
+    def edges(self, index: int, action: Vector) -> Matrix | None:
+        matrix, bounds, learned = self.matrix(index).toarray(), self.bounds[index], self.coordinates.learned
+        vertex = np.empty(len(learned))
+        vertex[learned] = (self._sign * action * self.units)[: len(learned)]
+        basic = basis_at(matrix, bounds, vertex)
+        steps = (vertex - adjacent_vertices(matrix, bounds, vertex, basic))[:, learned]
+        # At a degenerate vertex, some edges of the basis have no length, and hide the facets behind them.
+        if 3 * len(steps) < 2 * (~basic & (bounds[0] < bounds[1])).sum():
+            return None
+        steps[abs(steps) <= ROUNDING * abs(vertex[learned])] = 0.0
+        return self._sign * steps[steps.any(axis=1)] / self.units
+
     def neighbours(self, rounds: Indices, chosen: Matrix, objectives: Matrix, most: int) -> Cuts | None:
-        if self.solver.is_integer or self.bounds.shape[2] ** 2 > LARGEST_TABLEAU:
+        if not self._has_tableau:
             return None
         cuts, filled = np.empty((len(rounds), most, self.dim)), np.zeros((len(rounds), most), np.bool_)
         for row, index in enumerate(rounds.tolist()):
