@@ -16,6 +16,7 @@ from sim.sets.programs import Programs
 from sim.worlds.base import WORLDS, BlockWorld, Visit
 from sim.worlds.program.keys import ProgramChanges, ProgramKeys
 from sim.worlds.program.known import TOTAL, coordinates_of, still_hidden, units_of
+from sim.worlds.program.prior import prior_of
 from sim.worlds.program.shape import column_units, flat_directions
 from sim.worlds.program.terms import Terms
 
@@ -49,10 +50,7 @@ class Program(BlockWorld):
         self._widen(self.terms)
         self.column_units = column_units(model.matrix, self.widest)
         self.units = units_of(coordinates, self.column_units)
-        # Columns may matter about equally over their ranges, or cost about the same for each unit.
-        self.prior = self.prior or Prior(
-            np.zeros(self.dim), np.maximum(self.units / np.median(self.units), 1)
-        )
+        self.prior = self.prior or prior_of(model.matrix[:, coordinates.learned], self.units)
 
     def foresee(self, changes: ProgramChanges) -> None:
         terms = self.terms.changed(changes)
