@@ -74,7 +74,7 @@ def test_its_state_stops_growing(tmp_path):
     rng = np.random.default_rng(5)
     truth, learner, sizes = rng.normal(size=5), sim.learner("bayes", dim=5), []
     for _ in range(2):
-        for options in rng.normal(size=(10_000, 4, 5)):  # By then its batches have their full length.
+        for options in rng.normal(size=(20_000, 4, 5)):  # By then its batches have their full size.
             learner.observe(sim.Menu(options), options[np.argmax(options @ truth)])
         learner.save(tmp_path / "state")
         sizes.append((tmp_path / "state").stat().st_size)
@@ -198,3 +198,44 @@ def test_it_returns_to_its_belief_after_a_run_of_outliers():
     estimate = learner.predict()
     assert learner.restarts > 0
     assert estimate @ truth / np.linalg.norm(estimate) / np.linalg.norm(truth) > 0.999
+
+
+def test_menus_observed_one_by_one_teach_it_what_they_do_as_plain_sets(tmp_path):
+    rng = np.random.default_rng(4)
+    hidden, menus, sets = rng.normal(size=5), sim.learner("bayes", 5), sim.learner("bayes", 5)
+    for number, options in enumerate(rng.normal(size=(900, 6, 5))):
+        menu, action = sim.Menu(options), options[np.argmax(options @ hidden)].copy()
+        for learner, offer in ((menus, menu), (sets, menu.sets[0])):
+            learner.meet(number // 40 % 3)
+            learner.observe(offer, action)
+        action[:] = np.nan  # The caller may use its array again.
+        if number == 707:
+            menus.save(tmp_path / "bayes.zip")
+            menus = sim.load_learner(tmp_path / "bayes.zip")
+    assert menus.rounds == 900
+    assert menus.predict().tolist() == sets.predict().tolist()
+
+
+def test_its_intervals_keep_up_with_a_shopper_who_drifts():
+    results, _ = run(
+        {"kind": "shop", "products": 30}, {"drift": {"step": 0.003}}, ["bayes"], 3000, replications=6
+    )
+    assert results.estimates.truth.between(results.estimates.lower, results.estimates.upper).mean() > 0.8
+
+
+def test_rounds_from_before_an_agent_mended_its_ways_are_not_judged_as_exact():
+    rng, learner = np.random.default_rng(2), sim.learner("bayes", 6)
+    hidden, lengths = rng.normal(size=6), []
+    for number, options in enumerate(rng.normal(size=(700, 5, 6))):
+        misjudged = hidden + (number < 250) * rng.normal(size=6)
+        learner.observe(sim.Menu(options), options[np.argmax(options @ misjudged)])
+        lengths.append(np.linalg.norm(learner.predict()))
+    assert min(lengths[250:]) > 0.5 * lengths[249]
+
+
+def test_it_learns_a_linear_program_from_the_edges_of_each_solution(monkeypatch):
+    rng = np.random.default_rng(1)
+    model = {"sense": "maximize", "matrix": rng.random((8, 20)).tolist(), "rhs": [1] * 8}
+    monkeypatch.setattr("sim.learners.bayes.rivals.Scout.search", None)  # It must not need to probe.
+    _, shortfall = run({"kind": "program", **model, "vary": {"rhs": 0.5}}, {}, rounds=150)
+    assert shortfall["bayes"] < shortfall["corectron"] / 2

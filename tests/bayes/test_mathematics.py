@@ -27,7 +27,7 @@ def history_of(*rounds, mean=None, sieve=Sieve(np.inf, 0.0, 0.0, 32)):  # noqa: 
 def errors_of(shares, dim):
     every = np.zeros(KINDS)
     every[list(shares)] = list(shares.values())
-    return Errors(every, np.ones(dim), 1.0, np.zeros(dim), 0.0, np.zeros((2, dim)))
+    return Errors(every, np.ones(dim), 1.0, np.zeros(dim), np.zeros(KINDS), np.zeros((2, dim)))
 
 
 def some_prior(rng, spread=1.0):
@@ -165,3 +165,11 @@ def test_the_noise_filter_finds_the_share_of_outliers():
     noise.learn(evidence, np.where(np.arange(400) % 2, 4, 1))
     assert noise.shares[OUTLIER] == pytest.approx(0.2, abs=0.02)
     assert noise.level() == 0
+
+
+def test_a_row_of_many_rounds_weighs_as_much_as_the_rounds_one_by_one():
+    evidence, weights = -np.random.default_rng(0).random((3, KINDS)) / 2, np.array([13, 1, 22])
+    together, apart = NoiseModel.of(MODEL_PRIOR), NoiseModel.of(MODEL_PRIOR)
+    together.learn(evidence, weights)
+    apart.learn(evidence.repeat(weights, axis=0), np.ones(36, np.int64))
+    assert together.shares == pytest.approx(apart.shares, abs=5e-3)

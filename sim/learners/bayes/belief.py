@@ -2,17 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from math import sqrt
+from math import exp, sqrt
 
 import numpy as np
 
-from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.arrays import IndexMatrix, Matrix, Vector
+from sim.core.kernels import kernel
 from sim.core.state import stored
-from sim.learners.bayes.constants import FLATTERY, GROWTH, HINDSIGHT, LENGTHS, MEMORY, PASSES
+from sim.learners.bayes.constants import GROWTH, HINDSIGHT, LENGTHS, MEMORY, MISMATCH, PASSES
 from sim.learners.bayes.drift import Trend
 from sim.learners.bayes.filter import keep_positive, propagate
 from sim.learners.bayes.gaussian import Gaussian
-from sim.learners.bayes.history import DOUBT, LOG_CHANCE, MOVED, NUMBERS, WEIGHT, History
+from sim.learners.bayes.history import (
+    COPIES,
+    CUT_SHORT,
+    DOUBT,
+    EXPECTED,
+    LOG_CHANCE,
+    MOVED,
+    NUMBERS,
+    WEIGHT,
+    History,
+)
 from sim.learners.bayes.likelihood import Errors
 from sim.learners.bayes.noise import OUTLIER, NoiseModel
 from sim.learners.bayes.premises import Premises
@@ -25,7 +36,7 @@ MOST_NUMBERS = 2**22  # In a history. Past this, hindsight ends; past twice this
 Restate = Callable[["Belief"], Premises]
 
 
-@stored("bayes.belief")
+@stored("bayes.belief", version=2)
 @dataclass
 class Belief:
     premises: Premises
@@ -39,15 +50,17 @@ class Belief:
     next_review: int = 1
     has_hindsight: bool = True  # Whether its history still holds all its rounds, with their sites.
     doubt: float = 1.0  # Its variance along recent cuts, relative to that of noise at level 1.
-    moves: Vector = field(default_factory=lambda: np.zeros(2))  # Its squared steps, and what it expected.
-    stretch: float = 1.0  # The factor by which its length has been reset, and so the errors on the options.
+    # Sums that favour the later rounds: of its squared steps, of what it expected of them, and of that in
+    # the rounds whose search was cut short.
+    record: Vector = field(default_factory=lambda: np.zeros(3))
+    stretch: float = 1.0  # A factor on the errors on the options, which keeps them within the `LEVELS`.
     rehearsed: int = 0  # The row of the history that rehearsal has reached.
 
     @classmethod
     def of(cls, premises: Premises) -> "Belief":
         dim = len(premises.sizes)
         parts = (
-            Gaussian.of(premises.prior),
+            premises.gaussian(),
             NoiseModel.of(premises.models),
             ErrorShape.of(dim, premises.positive),
         )
@@ -91,9 +104,9 @@ class Belief:
         self._propagate(start, start)
         notes = self.history.notes[known : self.history.rows].copy()
         if len(notes):
-            self._take_notes(notes, self.history.entries[known : known + len(notes), WEIGHT].copy())
+            self._take_notes(notes, self.history.entries[known : known + len(notes)])
         self.trend.tally(self.history, known, rounds)
-        if not self.has_hindsight:  # Process noise would spoil the sites.
+        if self.age > min(HINDSIGHT) or not self.has_hindsight:
             self._drift(rounds, before)
         if is_due:
             self._review()
@@ -103,20 +116,14 @@ class Belief:
             keep_positive(self.gaussian, MOST_REPAIRS)
         return notes
 
-    def _take_notes(self, notes: Matrix, weights: Indices) -> None:
-        # An outlier's rivals lie anywhere, and say nothing of how sure the belief is where it matters.
-        genuine = 1 - self.noise.shares[OUTLIER] * np.exp(notes[:, OUTLIER] - notes[:, LOG_CHANCE])
-        self.doubt += genuine @ (notes[:, DOUBT] - self.doubt) / (genuine.sum() + 4)
-        self.moves += self.age * notes[:, MOVED:DOUBT].sum(
-            axis=0
-        )  # Later steps are smaller, and tell of now.
-        self.noise.learn(notes, weights)
+    def _take_notes(self, notes: Matrix, entries: IndexMatrix) -> None:
+        self.doubt = _sum_up(notes, entries, self.noise.shares[OUTLIER], self.doubt, self.age, self.record)
+        self.noise.learn(notes, entries[:, WEIGHT].copy())
 
     def _propagate(self, first: int, new: int) -> None:
-        premises, flattery = self.premises, FLATTERY * float(min(self.doubt, 1) * self.noise.shares[OUTLIER])
-        errors = Errors(
-            self.noise.shares, self.sizes, self.unit, premises.centre, flattery, self.shape.scores
-        )
+        shares = self.noise.shares
+        flattery = min(self.doubt, 1.0) * self.noise.flattery
+        errors = Errors(shares, self.sizes, self.unit, self.premises.centre, flattery, self.shape.scores)
         propagate(self.gaussian, self.history, first, new, errors, self.has_hindsight)
 
     def _assume(self, premises: Premises) -> bool:
@@ -124,20 +131,25 @@ class Belief:
         earlier, self.premises = self.premises, premises
         if premises.prior is earlier.prior:
             return False
-        self.gaussian, self.sizes = Gaussian.of(premises.prior), self.sizes * premises.sizes / earlier.sizes
+        self.gaussian, self.sizes = premises.gaussian(), self.sizes * premises.sizes / earlier.sizes
         return True
 
     def _drift(self, rounds: int, before: Vector) -> None:
         self.trend.follow(rounds, self.gaussian.mean, before, self.doubt)
         if self.trend.rate:
+            self.has_hindsight = False  # Process noise spoils the sites.
             self.gaussian.loosen(rounds * self.trend.rate * self.premises.sizes)
 
     def _review(self) -> None:
         self.next_review = int(GROWTH * self.age) + 1
+        if self.noise.shares[OUTLIER - 1] > 0.5:  # The errors on the options may be larger still.
+            self.stretch *= 2
         if self.has_hindsight:
-            self._look_back()
+            if fits := self._noise_fits_history():
+                self._look_back()
             self.has_hindsight = bool(
-                self.next_review <= HINDSIGHT[self.noise.is_exact]
+                fits
+                and self.next_review <= HINDSIGHT[self.noise.is_exact]
                 and self.history.used[NUMBERS] <= MOST_NUMBERS
             )
             if not (self.has_hindsight or len(self.gaussian.own)):
@@ -145,6 +157,12 @@ class Belief:
         else:
             self._keep_length()
             self._reshape()
+
+    def _noise_fits_history(self) -> bool:
+        """If not, the agent has changed its ways, and old rounds must not be judged by the new ones."""
+        notes = self.history.notes[: self.history.rows]
+        odds = np.exp(notes[:, :LOG_CHANCE] - notes[:, LOG_CHANCE, None]) @ self.noise.shares
+        return bool(np.log(odds).sum() > -MISMATCH)
 
     def _look_back(self) -> None:
         """Revise the Gaussian and the noise in turn, until the noise stays put."""
@@ -185,3 +203,19 @@ class Belief:
         )
         outliers = self.noise.shares[OUTLIER]
         self.rehearsed = rehearse(self.gaussian, self.history, self.rehearsed, rounds, noise, outliers, floor)
+
+
+@kernel
+def _sum_up(
+    notes: Matrix, entries: IndexMatrix, outliers: float, doubt: float, age: int, record: Vector
+) -> float:
+    """Add some rounds to the record. Returns the new doubt."""
+    total = count = 0.0
+    for row in range(len(notes)):
+        # An outlier's rivals lie anywhere, and say nothing of how sure the belief is where it matters.
+        genuine = 1 - outliers * exp(notes[row, OUTLIER] - notes[row, LOG_CHANCE])
+        total, count = total + genuine * (notes[row, DOUBT] - doubt), count + genuine
+        record[0] += age * notes[row, MOVED]  # Later steps are smaller, and tell of now.
+        record[1] += age * notes[row, EXPECTED]
+        record[2] += age * notes[row, EXPECTED] * (entries[row, COPIES] == CUT_SHORT)
+    return doubt + total / (count + 4)

@@ -1,4 +1,4 @@
-"""Every number that tunes `bayes`. docs/bayes.md says what each part is for, and what it gains."""
+"""The numbers that tune `bayes`. docs/bayes.md says what each part is for, and what it gains."""
 
 import numpy as np
 
@@ -17,8 +17,8 @@ SAME_SIZE = 1.5  # Features whose sizes differ by less than this factor are take
 # The rivals.
 FEWEST_CUTS, SOME_CUTS, MOST_CUTS = 3, 9, 32  # In a round: of an exact agent, of any other, and at most.
 REACH = 4.5  # A cut that holds by this many standard deviations teaches nothing.
-REACH_IF_EXACT = 3.0  # Without noise a repeated cut is no news, so it should stop pushing sooner.
-AUDIT = 16  # One round in this many is weighed however easy it was.
+REACH_IF_EXACT = 3.0  # Without noise, a cut that is much like earlier ones should stop pushing sooner.
+AUDIT = (16, 48)  # One easy round in this many is weighed: of an agent that errs, and of an exact one.
 PROBES = 3  # Put to the oracle at a time, beside the wide one.
 PERSISTENCE = 10.0  # A round opens with this many probes, times the share of them that lately met a rival.
 WIDENING = 1.5  # Probes reach a little past the belief, to meet the cuts at its edge.
@@ -26,8 +26,10 @@ WIDE_LEVEL = 0.5  # The least level of the wide probe.
 POOL = 64  # The draws that probes are made from.
 SHORT_LIST = 20  # Sets in which no search has met more rivals than this may be lists of options.
 SETTLED, LARGE_ERRORS = 60, 0.4  # So may others, after so many rounds with this share at the largest level.
+TRUSTED = 15  # The rounds for which the edges of a program serve, however the agent seems to err.
 SIMULATED = 4  # The simulated agents whose choices join the rivals there.
-FLATTERY = 25.0  # In nats, at full doubt and share of outliers: how much a search cut short favours them.
+# In nats, at full doubt: how much a search cut short favours an error of level 1, and an agent of outliers.
+FLATTERY = (2.0, 25.0)
 
 # The filter. Each pair is for an agent that errs, and for one that seems exact.
 PACE = (32, 10)  # The belief is updated whenever its rounds have grown by one part in this many,
@@ -35,7 +37,9 @@ SURPRISE = 2.5  # and at once after a mistake of this many standard deviations o
 HINDSIGHT = (1000, 100)  # The first rounds, which are kept and judged again.
 GROWTH = 1.5  # They are reviewed whenever their number has grown by this factor,
 PASSES = 4  # in at most so many passes.
+MISMATCH = 50.0  # Hindsight ends if the present noise model explains them worse by so many nats.
 LENGTHS = (0.7, 1.6)  # The mean's length is kept in this range, so that `LEVELS` keep their meaning.
+PINNED = 0.99  # Where costs are positive, this share of the doubt about their total is taken out.
 
 # The covariance.
 LARGEST_BLOCK = 1000  # The coordinates whose covariances are all kept.
@@ -49,12 +53,14 @@ TAKEOVER = 15.0  # A challenger takes over at this lead, in nats,
 FLOOR, RISE = -5.0, 0.2  # and is dropped below a floor that rises in each round.
 MEMORY = 300  # In rounds: of the usual score, and of the trend.
 DRIFT_ALARM = 3.0  # In standard deviations.
+DRIFT_GAIN = 0.05  # On the log of the process noise, of each squared step beyond what was expected.
 
 # The population.
 VARIETY = 0.5  # The variance among people at first, relative to the objective.
 PSEUDO_PEOPLE = 3.0  # The weight of each such first guess.
 
 # The intervals.
-CAUTION = 1.3  # A factor on the variance where probes find the rivals, since they miss some.
+CAUTION = 1.15  # A factor on the variance where probes find the rivals, since they miss some.
 MISFIT = 0.1  # There, a weight may also be off by this share of it, times the noise level.
 ONE_SIDED = 0.25  # The share of its prior variance that a weight keeps while it is bounded on one side only.
+TYPICAL = 3.0  # An unknown weight's square may be as little as this times the median square.

@@ -1,19 +1,19 @@
 """Noticing that the belief lags behind.
 
-The steps of a sound belief are uncorrelated. Steps that keep going the same way show that c* is moving, or
-that the belief is too sure of itself. The cure for both is process noise, as in a Kalman filter.
+The steps of a sound belief are uncorrelated, and as large as it expects. Larger steps that keep going the
+same way show that c* is moving. The cure is process noise, as in an adaptive Kalman filter (Mehra, 1970).
 """
 
 from dataclasses import dataclass
-from math import sqrt
+from math import exp, sqrt
 
 import numpy as np
 
 from sim.core.arrays import Matrix, Vector
 from sim.core.kernels import kernel
 from sim.core.state import stored
-from sim.learners.bayes.constants import DRIFT_ALARM, MEMORY
-from sim.learners.bayes.history import ROWS, WITNESS, History, round_at
+from sim.learners.bayes.constants import DRIFT_ALARM, DRIFT_GAIN, MEMORY
+from sim.learners.bayes.history import EXPECTED, MOVED, ROWS, WITNESS, History, round_at
 
 FADING = 1 - 1 / MEMORY
 
@@ -39,9 +39,10 @@ class Trend:
 
     def tally(self, history: History, first: int, rounds: int) -> None:
         """Take the rows from `first` on, which span so many rounds."""
-        agreement, squares = _agreement(history, first, self.direction, self.pushes)
+        agreement, squares, excess = _agreement(history, first, self.direction, self.pushes)
         self.agreement = FADING ** (rounds / 2) * self.agreement + agreement
         self.squares = FADING**rounds * self.squares + squares
+        self.rate *= exp(min(max(DRIFT_GAIN * excess, -0.7), 0.7))
 
     def follow(self, rounds: int, mean: Vector, before: Vector, doubt: float) -> None:
         """Take the step that those rounds caused, and adjust the rate."""
@@ -58,9 +59,9 @@ class Trend:
 
 
 @kernel
-def _agreement(history: History, first: int, direction: Vector, pushes: Matrix) -> tuple[float, float]:
-    """The sum over the witnesses of the gradient along the direction, and of its square."""
-    total = squares = 0.0
+def _agreement(history: History, first: int, direction: Vector, pushes: Matrix) -> tuple[float, float, float]:
+    """Sums over the witnesses: of the gradient along the direction, of its square, and of the excess."""
+    total = squares = excess = 0.0
     for row in range(first, history.used[ROWS]):
         seen, along = round_at(history, row), 0.0
         for a, column in enumerate(seen.columns):
@@ -70,4 +71,6 @@ def _agreement(history: History, first: int, direction: Vector, pushes: Matrix) 
             along += push * direction[column] * history.entries[row, WITNESS]
             pushes[int(push < 0), column] += abs(push)
         total, squares = total + along, squares + along**2
-    return total, squares
+        larger = history.notes[row, MOVED] - history.notes[row, EXPECTED]
+        excess += min(larger, 5.0) * history.entries[row, WITNESS]  # One slip should not count for much.
+    return total, squares, excess

@@ -8,7 +8,7 @@ from math import sqrt
 
 import numpy as np
 
-from sim.core.arrays import Matrix, Vector
+from sim.core.arrays import Indices, Matrix, Vector
 from sim.core.kernels import dot, kernel, subroutine
 from sim.geometry.normal import truncated
 from sim.learners.bayes.constants import RARE
@@ -49,11 +49,13 @@ def propagate(gaussian: Gaussian, history: History, first: int, new: int, errors
         if is_new:
             _note_step(seen, gradient, curvature, covariance, errors.sizes, notes)
         _prune(curvature, cavity)
+        if not _is_sound(curvature, cavity):
+            curvature = np.zeros(curvature.shape)
         if has_site:
             shift, precision = site_of(means, cavity, gradient, curvature)
             if not is_new:
                 gradient, curvature = change_to(margins, covariance, seen, shift, precision)
-                if not _matters(gradient, curvature, covariance):
+                if not (_matters(gradient, curvature, covariance) and _is_sound(curvature, covariance)):
                     continue
             _set_site(seen, shift, precision)
         absorb(gaussian, images, gradient, curvature)
@@ -62,21 +64,37 @@ def propagate(gaussian: Gaussian, history: History, first: int, new: int, errors
 @kernel
 def keep_positive(gaussian: Gaussian, repairs: int) -> None:
     """No cost is negative: where the mean says otherwise, apply that as a cut."""
-    lowest, cut, gradient, curvature = np.zeros(1, np.int64), np.empty((1, 1)), np.empty(1), np.empty((1, 1))
+    lowest, cut = np.zeros(1, np.int64), np.empty((1, 1))
     for _ in range(repairs):
         for i in range(len(gaussian.mean)):
             lowest[0] = i if gaussian.mean[i] < gaussian.mean[lowest[0]] else lowest[0]
         if gaussian.mean[lowest[0]] >= 0:
             return
         cut[0, 0] = 1.0
-        margins, covariance, images = project(gaussian, lowest, cut)
-        variance = max(covariance[0, 0], 1e-200)
-        _, mean, kept = truncated(margins[0] / sqrt(variance))
-        gradient[0], curvature[0, 0] = (
-            (mean * sqrt(variance) - margins[0]) / variance,
-            min(1 - kept, 0.5) / variance,
-        )
-        absorb(gaussian, images, gradient, curvature)
+        _impose(gaussian, lowest, cut)
+
+
+@kernel
+def keep_inside(gaussian: Gaussian, cuts: Matrix, repairs: int) -> None:
+    """Apply the cuts that the mean has left, until it is inside all of them."""
+    for _ in range(repairs):
+        left = 0
+        for j in range(len(cuts)):
+            if dot(cuts[j], gaussian.mean) < 0:
+                _impose(gaussian, np.arange(cuts.shape[1]), cuts[j : j + 1])
+                left += 1
+        if not left:
+            return
+
+
+@subroutine
+def _impose(gaussian: Gaussian, columns: Indices, cut: Matrix) -> None:
+    margins, covariance, images = project(gaussian, columns, cut)
+    variance, gradient, curvature = max(covariance[0, 0], 1e-200), np.empty(1), np.empty((1, 1))
+    _, mean, kept = truncated(margins[0] / sqrt(variance))
+    gradient[0] = (mean * sqrt(variance) - margins[0]) / variance
+    curvature[0, 0] = min(1 - kept, 0.5) / variance
+    absorb(gaussian, images, gradient, curvature)
 
 
 @subroutine
@@ -111,6 +129,19 @@ def _prune(curvature: Matrix, covariance: Matrix) -> None:
         if abs(curvature[j, j]) * covariance[j, j] <= (0.01 * most if most < 0.2 else 1e-6):
             for k in range(len(curvature)):
                 curvature[j, k] = curvature[k, j] = 0.0
+
+
+@subroutine
+def _is_sound(curvature: Matrix, covariance: Matrix) -> bool:
+    """Whether every margin would keep some variance. Nearly parallel cuts that disagree can leave none."""
+    bound = 0.0
+    for j in range(len(curvature)):
+        for k in range(len(curvature)):
+            bound += abs(curvature[j, k] * covariance[j, k])
+    for j in range(0 if bound < 0.9 else len(curvature)):
+        if not dot(covariance[j], product(curvature, covariance[j])) <= (1 - 1e-6) * covariance[j, j]:
+            return False
+    return True
 
 
 @subroutine

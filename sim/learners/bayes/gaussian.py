@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.core.arrays import Indices, Matrix, Vector
-from sim.core.kernels import kernel, subroutine
+from sim.core.kernels import subroutine, vector_kernel
 from sim.core.state import stored
 from sim.geometry.prior import Prior
 from sim.learners.bayes.constants import LARGEST_BLOCK
@@ -142,7 +142,7 @@ def _add_latents(gaussian: Gaussian, amounts: Vector, images: Matrix, objective:
             objective[i] += weight * gaussian.patterns[pattern, i]
 
 
-@kernel
+@vector_kernel
 def times(gaussian: Gaussian, vector: Vector, product: Vector) -> None:
     """Write Σ·vector to `product`."""
     columns, entries, count = np.empty(len(vector), np.int64), np.empty(len(vector)), 0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.arrays import IndexMatrix, Indices, Matrix, Vector
 from sim.core.kernels import kernel, subroutine
 from sim.core.state import stored
 from sim.learners.bayes.noise import KINDS
@@ -12,6 +12,7 @@ from sim.learners.bayes.noise import KINDS
 # The columns of `entries`. A row stands for WEIGHT rounds. The choice stood COPIES times on the list of
 # options, or 0 times if its set is no list. A WITNESS counts as evidence of a change.
 ROUND, WEIGHT, COPIES, WITNESS, CUTS, WIDTH, FIRST_COLUMN, FIRST_NUMBER, ENTRIES = range(9)
+CUT_SHORT = -1  # In place of COPIES, where the search for rivals ran out of room.
 # The columns of `notes`, after the log likelihood of each kind: that of their mixture; the squared step of
 # the mean, and what the belief expected it to be; and the belief's variance along the first cut, relative to
 # that of noise at level 1.
@@ -32,7 +33,7 @@ class Round(NamedTuple):
 
 @stored("bayes.history")
 class History(NamedTuple):
-    entries: Indices
+    entries: IndexMatrix
     notes: Matrix
     columns: Indices
     numbers: Vector

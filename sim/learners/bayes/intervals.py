@@ -7,7 +7,7 @@ import numpy as np
 from sim.core.arrays import Matrix, Vector, unit
 from sim.learners.base import Confidence
 from sim.learners.bayes.belief import Belief
-from sim.learners.bayes.constants import CAUTION, MISFIT, ONE_SIDED
+from sim.learners.bayes.constants import CAUTION, MISFIT, ONE_SIDED, TYPICAL
 from sim.learners.bayes.gaussian import times
 from sim.learners.bayes.noise import OUTLIER
 
@@ -24,9 +24,11 @@ class Doubt(NamedTuple):
     @classmethod
     def of(cls, belief: Belief, was_probed: bool, more: Vector) -> "Doubt":
         # As in a sandwich estimator: steps that were larger than expected show that the model is too sure.
-        moved, expected = belief.moves
-        factor = CAUTION**was_probed * (max(moved / expected, 1.0) if expected > 0 else 1.0)
-        misfit = was_probed * (MISFIT * min(belief.level, 1.0) * belief.gaussian.mean) ** 2
+        moved, expected, cut_short = belief.record
+        factor = CAUTION**was_probed
+        if expected > 0:  # A search that ran out of room met many cuts that are alike, and each counted.
+            factor *= max(moved / expected, 1.0) * (1 + cut_short / expected)
+        misfit = was_probed * (MISFIT * min(belief.level, 0.5) * belief.gaussian.mean) ** 2
         # A coordinate that is bounded on one side only has a longer tail than a Gaussian can hold.
         tails = ONE_SIDED * (belief.trend.one_sidedness * belief.length * belief.premises.prior.spread) ** 2
         return cls(belief, min(factor, 10.0), more + misfit + tails)
@@ -65,4 +67,8 @@ def _lengths(mean: Vector, variances: Vector, across: Vector) -> tuple[float, fl
     """How long c* may be. Where a few unknown coordinates could make up most of it, the two are far apart."""
     square, reach = mean @ mean + across.sum(), Z_95 * np.sqrt(2 * across @ across)
     known = np.maximum(np.abs(mean) - Z_95 * np.sqrt(variances), 0)
-    return np.sqrt(max(square - reach, known @ known, 1e-4 * square)) or 1.0, np.sqrt(square + reach) or 1.0
+    # A weight that is large only by its prior may be no larger than the others.
+    squares = mean**2 + across
+    modest = np.maximum(known**2, np.minimum(squares, TYPICAL * np.median(squares))).sum()
+    least = max(min(square - reach, modest), known @ known, 1e-4 * square)
+    return np.sqrt(least) or 1.0, np.sqrt(square + reach) or 1.0

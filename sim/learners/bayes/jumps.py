@@ -5,7 +5,7 @@ from math import sqrt
 
 import numpy as np
 
-from sim.core.arrays import Indices, Matrix, Vector
+from sim.core.arrays import IndexMatrix, Matrix, Vector
 from sim.core.kernels import kernel
 from sim.core.state import stored
 from sim.learners.bayes.belief import Belief
@@ -50,7 +50,7 @@ class Challenge:
 
 
 @kernel
-def _alarm(entries: Indices, notes: Matrix, chart: Vector) -> int:
+def _alarm(entries: IndexMatrix, notes: Matrix, chart: Vector) -> int:
     """A two-sided CUSUM (Page, 1954) of the score: how much better than chance the belief predicts.
 
     Returns the row at which an alarming run began, or −1.

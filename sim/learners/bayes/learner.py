@@ -1,25 +1,30 @@
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sim.core.ahead import expect
 from sim.core.arrays import Indices, Matrix, Vector
 from sim.core.state import stored
 from sim.learners.base import LEARNERS, Confidence, Learner, Mistakes, Setting
 from sim.learners.bayes.belief import MOST_NUMBERS, Belief
 from sim.learners.bayes.constants import HINDSIGHT, POOL
+from sim.learners.bayes.filter import propagate
 from sim.learners.bayes.gaussian import head_of
 from sim.learners.bayes.intervals import Doubt
 from sim.learners.bayes.population import People
 from sim.learners.bayes.premises import Premises
+from sim.learners.bayes.screening import screen
 from sim.learners.bayes.tracker import Tracker
 from sim.sets.base import ActionSet, ActionSets
+from sim.sets.menus import Menu, Menus
 
 NUMBERS_AT_ONCE = 2**17  # In the cuts of the rounds that are handled together.
 
 
 @LEARNERS.register("bayes")
-@stored("bayes", "rng", "everyone", "population", "person", "last_person", "tracker", version=2)
+@stored("bayes", "rng", "everyone", "population", "person", "last_person", "tracker", "waiting", version=3)
 class Bayes(Learner):
     """Plays the mean of a Gaussian belief, and learns how the agent errs as it goes. It has no proven bound.
 
@@ -39,35 +44,60 @@ class Bayes(Learner):
         return 8 * (3 * block**2 + (5 * POOL + patterns) * dim + history)
 
     def start(self) -> None:
+        expect(screen, propagate)
         self.rng = np.random.default_rng(self.setting.seed)
         self.everyone = Tracker(Belief.of(Premises.of(self.setting.prior, self.dim, self.domain.positive)))
         self.population = People.of(self.dim)
         self.person: str | None = None
         self.last_person: str | None = None  # The one who chose in the latest round.
         self.tracker = self.everyone
+        self.waiting: list[tuple[Matrix, Vector]] = []  # Menus that it predicted rightly, and the choices.
         self.estimate = self.tracker.belief.estimate
 
     def meet(self, person: str | None) -> None:
         person = None if person is None else str(person)  # An id may be a number, or a tuple.
         if person == self.person:
             return
+        self._catch_up()
         self.person, self.tracker = person, self.everyone
         if person is not None:
             self.tracker = self.population.tracker_of(person, self.everyone)
         self.estimate = self.tracker.belief.estimate
 
     def learn(self, offer: ActionSet, action: Vector, gradient: Vector) -> None:
+        self._catch_up()
         rounds, chosen = offer.sets.rounds[offer.index : offer.index + 1], action[None]
         self._take(offer.sets, rounds, chosen, chosen + gradient, self.tracker.is_surprised(gradient))
 
+    def _agree(self, offer: ActionSet, action: Vector) -> None:
+        """A menu cannot change, and its batch is learned only at the end, so it can wait for the others."""
+        if not isinstance(offer, Menu):
+            super()._agree(offer, action)
+            return
+        self.rounds += 1
+        self.waiting.append((offer.options, action.copy()))
+        if len(self.waiting) >= self._room or len(self.waiting) * offer.options.size > NUMBERS_AT_ONCE:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self.waiting:
+            (menus, actions), self.waiting = zip(*self.waiting, strict=True), []
+            sets, chosen = Menus(np.concatenate(menus), np.cumsum([0, *map(len, menus)])), np.array(actions)
+            self._take(sets, sets.rounds, chosen, chosen, False)
+
+    @property
+    def _room(self) -> int:
+        """The rounds until a batch ends."""
+        return min(self.tracker.due - self.tracker.rounds, self.everyone.due - self.everyone.rounds)
+
     def follow(self, sets: ActionSets, chosen: Matrix, start: int, stop: int, mistakes: Mistakes) -> None:
         """The estimate is fixed during a batch, so its rounds are first scored and then taken together."""
-        most = max(1, NUMBERS_AT_ONCE // (8 * self.dim))
+        self._catch_up()
+        most = 1 if sets.has_edges else max(1, NUMBERS_AT_ONCE // (8 * self.dim))
         while start < stop:
             if sets.people is not None:
                 self.meet(sets.people[start])
-            room = min(each.due - each.rounds for each in (self.tracker, self.everyone))
-            end = min(stop, start + min(room, most))
+            end = min(stop, start + min(self._room, most))
             if sets.people is not None:
                 end = next((at for at in range(start, end) if sets.people[at] != self.person), end)
             end, is_surprise = self._score(sets, chosen, start, end, mistakes)
@@ -117,6 +147,10 @@ class Bayes(Learner):
         self.restarts += tracker.restarts - restarts
         self.estimate = tracker.belief.estimate
         self._check_estimate()
+
+    def save(self, path: str | Path) -> None:
+        self._catch_up()  # Most of the waiting menus teach nothing, and need not be stored.
+        super().save(path)
 
     def confidence(self, units: Vector | None = None) -> Confidence:
         return self._doubt().confidence(units)

@@ -13,8 +13,8 @@ import numpy as np
 from sim.core.arrays import Matrix, Vector
 from sim.core.kernels import dot, subroutine
 from sim.geometry.normal import truncated
-from sim.learners.bayes.constants import MOST_CUTS, OWN_NOISE, REACH, REACH_IF_EXACT
-from sim.learners.bayes.history import LOG_CHANCE, Round
+from sim.learners.bayes.constants import OWN_NOISE, REACH, REACH_IF_EXACT
+from sim.learners.bayes.history import CUT_SHORT, LOG_CHANCE, Round
 from sim.learners.bayes.noise import EXACT, KIND_LEVELS, KINDS, ON_OPTIONS, OUTLIER
 from sim.learners.bayes.sites import product
 
@@ -30,7 +30,7 @@ class Errors(NamedTuple):
     sizes: Vector  # The variance of each weight's error at level 1.
     unit: float  # The standard deviation of the error between two options at level 1.
     centre: Vector  # The mean of an outlier's objective.
-    flattery: float  # What to take off an outlier's log likelihood where the search was cut short.
+    flattery: Vector  # The nats that each kind gains from a search cut short.
     scores: Matrix  # To which each round adds what it says of the sizes.
 
 
@@ -57,7 +57,7 @@ def tilt(
         if share < NEGLIGIBLE:
             continue
         if kind < ON_OPTIONS:
-            _sweep(means[kind], covariances[kind], sites[kind], -np.inf, REACH if kind else REACH_IF_EXACT)
+            _sweep(means[kind], covariances[kind], sites[kind], -np.inf, _reach(kind))
             shares, on_weights = (share, share * KIND_LEVELS[kind] ** 2), on_weights + share * (kind != EXACT)
             _add_probit(
                 means[kind], covariances[kind], sites[kind], shares, gradients[kind], curvature, by_overlap
@@ -85,23 +85,29 @@ def _weigh_kinds(
     evidence: Vector,
 ) -> None:
     """Fill in each kind's log likelihood, and leave its moments and sites in the other arrays."""
-    count, chance = len(margins), covariances[ON_OPTIONS]
+    chance = covariances[ON_OPTIONS]
     overlap, centre = _overlap(seen, errors)
     _with_error(centre, chance, overlap, 1.0, seen.offsets, means[OUTLIER], chance)
     evidence[OUTLIER] = _sweep(means[OUTLIER], chance, sites[OUTLIER], -np.inf, REACH)
-    if count == MOST_CUTS and not copies:  # The rivals were sought near the belief, and not an outlier's.
-        evidence[OUTLIER] -= errors.flattery
     for kind in range(ON_OPTIONS):
         _with_error(
             margins, covariance, overlap, KIND_LEVELS[kind], seen.offsets, means[kind], covariances[kind]
         )
-        floor, reach = evidence[OUTLIER] - HOPELESS, REACH if kind else REACH_IF_EXACT
-        evidence[kind] = _sweep(means[kind], covariances[kind], sites[kind], floor, reach)
+        floor = evidence[OUTLIER] - HOPELESS
+        evidence[kind] = _sweep(means[kind], covariances[kind], sites[kind], floor, _reach(kind))
     for kind in range(ON_OPTIONS, OUTLIER):  # A logit's sum needs all the options.
         scale = LOGISTIC * KIND_LEVELS[kind] * errors.unit
         evidence[kind] = (
-            _logit(margins, covariance, scale, seen.offsets, copies, sites[kind]) if copies else -np.inf
+            _logit(margins, covariance, scale, seen.offsets, copies, sites[kind]) if copies > 0 else -np.inf
         )
+    if copies == CUT_SHORT:  # The rivals that were not met would have counted against the larger errors.
+        for kind in range(KINDS):
+            evidence[kind] -= errors.flattery[kind]
+
+
+@subroutine
+def _reach(kind: int) -> float:
+    return REACH_IF_EXACT if kind == EXACT else REACH
 
 
 @subroutine

@@ -12,7 +12,16 @@ import numpy as np
 from sim.core.arrays import Indices, Matrix, Vector
 from sim.core.kernels import vector_kernel
 from sim.core.state import stored
-from sim.learners.bayes.constants import EXACT_ODDS, LAPSES, LEEWAY, LEVELS, OUTLIERS, RARE, SWITCHING
+from sim.learners.bayes.constants import (
+    EXACT_ODDS,
+    FLATTERY,
+    LAPSES,
+    LEEWAY,
+    LEVELS,
+    OUTLIERS,
+    RARE,
+    SWITCHING,
+)
 
 # The kinds, in order: exact, on the weights, on the options, and the outlier.
 EXACT, ON_WEIGHTS, ON_OPTIONS, OUTLIER = 0, 1, 1 + len(LEVELS), 1 + 2 * len(LEVELS)
@@ -65,6 +74,11 @@ class NoiseModel:
         return round(float(np.sqrt(np.average(levels**2, weights=shares * (shares > 0.005)))), 4)
 
     @property
+    def flattery(self) -> Vector:
+        """The nats that each kind gains, at full doubt, from a search for rivals that was cut short."""
+        return np.append(FLATTERY[0] * KIND_LEVELS, FLATTERY[1] * self.shares[OUTLIER])
+
+    @property
     def is_exact(self) -> bool:
         return bool(self.shares[EXACT] > 1 - RARE)
 
@@ -93,13 +107,18 @@ def _filter(
             likelihood = np.exp(evidence[row, kind] - top)
             for model in range(len(posterior)):
                 likelihoods[model] += likelihood * models[kind, model]
-        for _ in range(weights[row]):
-            total = 0.0
+        for bit in range(64):  # A row of many rounds is taken in powers of two.
+            if weights[row] >> bit & 1:
+                total, switching = 0.0, SWITCHING * (1 << bit)
+                for model in range(len(posterior)):
+                    total += likelihoods[model] * posterior[model]
+                kept = (1 - switching) / total
+                for model in range(len(posterior)):
+                    posterior[model] = kept * likelihoods[model] * posterior[model] + switching * prior[model]
+            if weights[row] >> bit <= 1:
+                break
             for model in range(len(posterior)):
-                total += likelihoods[model] * posterior[model]
-            kept = (1 - SWITCHING) / total
-            for model in range(len(posterior)):
-                posterior[model] = kept * likelihoods[model] * posterior[model] + SWITCHING * prior[model]
+                likelihoods[model] **= 2
     for kind in range(KINDS):
         total = 0.0
         for model in range(len(posterior)):

@@ -37,7 +37,7 @@ def open_search(search: Search, rate: float, recommended: Matrix) -> tuple[Matri
     each, (count, dim) = len(search.levels), search.chosen.shape
     probes, rows, used = np.empty((count * each, dim)), np.empty(count * each, np.int64), 0
     for owner in range(count):
-        is_audited = search.is_contested or is_audit(search.number + owner)
+        is_audited = search.is_contested or is_audit(search.number + owner, search.is_noisy)
         wanted, is_wide = max(int(rate + evenly(search.number + owner)), int(is_audited)), is_audited
         if differs(search.chosen[owner], recommended[owner]):
             _note(search, owner, search.chosen[owner], recommended[owner])
@@ -59,7 +59,7 @@ def steer(search: Search, probes: Matrix, rows: Indices, cuts: Matrix) -> Indice
     again, used = np.empty(len(probes), np.int64), 0
     for position, row in enumerate(rows):
         owner, is_wide = row // each, row % each == each - 1
-        is_audited = search.is_contested or is_audit(search.number + owner)
+        is_audited = search.is_contested or is_audit(search.number + owner, search.is_noisy)
         is_followed = not is_wide or (is_audited and search.is_noisy)
         is_new = _note(search, owner, cuts[position], nothing)
         if is_new and is_followed and (not used or again[used - 1] // each != owner):

@@ -6,7 +6,9 @@ inside the cuts that it has left.
 
 from math import log, sqrt
 
-from sim.core.arrays import Vector
+import numpy as np
+
+from sim.core.arrays import Matrix, Vector
 from sim.core.kernels import kernel, subroutine
 from sim.learners.bayes.constants import GIVE, INSIDE, REHEARSED
 from sim.learners.bayes.filter import reaches_tail
@@ -23,14 +25,13 @@ def rehearse(
 
     `noise` is the variance of each weight's error. No coordinate goes below `floor`.
     """
-    entries = 0
+    entries, scratch = 0, np.empty((4, len(noise)))
     for _ in range(rounds * history.used[ROWS]):
         turn = (turn + 1) % history.used[ROWS]
         seen, notes = round_at(history, turn), history.notes[turn]
         is_outlier = log(outliers) + notes[OUTLIER] - notes[LOG_CHANCE] > -1
         if reaches_tail(gaussian, seen) and not is_outlier:
-            for j in range(len(seen.cuts)):
-                _restore(gaussian, seen, j, noise, floor)
+            _restore(gaussian, seen, noise, floor, scratch)
         entries += seen.cuts.size
         if entries > rounds * REHEARSED:
             break
@@ -38,22 +39,30 @@ def rehearse(
 
 
 @subroutine
-def _restore(gaussian: Gaussian, seen: Round, j: int, noise: Vector, floor: float) -> None:
-    """A step of dual coordinate ascent. A cut gives way by the noise times its multiplier, its `shift`."""
+def _restore(gaussian: Gaussian, seen: Round, noise: Vector, floor: float, scratch: Matrix) -> None:
+    """A step of dual coordinate ascent for each cut, which gives way by the noise times its multiplier."""
     mean, head = gaussian.mean, len(gaussian.mean) - len(gaussian.own)
-    margin = variance = of_tail = give = 0.0
-    for a, column in enumerate(seen.columns):
-        amount, latent = seen.cuts[j, a], len(gaussian.patterns) + column
-        own = gaussian.own[column - head] if column >= head else gaussian.block[latent, latent]
-        margin, give = margin + amount * mean[column], give + GIVE * amount**2 * noise[column]
-        variance, of_tail = variance + amount**2 * own, of_tail + amount**2 * own * (column >= head)
-    short = INSIDE * sqrt(of_tail) - margin - give * seen.shift[j]
-    if of_tail == 0 or short <= INSIDE * sqrt(of_tail) / 2:
-        return
-    step = short / (variance + give)
-    seen.shift[j] += step
-    for a, column in enumerate(seen.columns):
-        if column >= head:
-            push, partner = step * seen.cuts[j, a], head + gaussian.partners[column - head]
-            mean[column] = max(mean[column] + push * gaussian.own[column - head], floor)
-            mean[partner] = max(mean[partner] + push * gaussian.paired[column - head], floor)
+    columns, cuts, multipliers = seen.columns, seen.cuts, seen.shift  # Such a round has no site to store.
+    for a, column in enumerate(columns):
+        latent = len(gaussian.patterns) + column
+        scratch[0, a], scratch[1, a] = mean[column], GIVE * noise[column]
+        scratch[2, a] = gaussian.own[column - head] if column >= head else 0.0
+        scratch[3, a] = 0.0 if column >= head else gaussian.block[latent, latent]
+    for j in range(len(cuts)):
+        margin = give = of_tail = of_head = 0.0
+        for a in range(len(columns)):
+            square = cuts[j, a] ** 2
+            margin, give = margin + cuts[j, a] * scratch[0, a], give + square * scratch[1, a]
+            of_tail, of_head = of_tail + square * scratch[2, a], of_head + square * scratch[3, a]
+        short = INSIDE * sqrt(of_tail) - margin - give * multipliers[j]
+        if of_tail == 0 or short <= INSIDE * sqrt(of_tail) / 2:
+            continue
+        step = short / (of_head + of_tail + give)
+        multipliers[j] += step
+        for a, column in enumerate(columns):
+            if column >= head and cuts[j, a] != 0:
+                push, partner = step * cuts[j, a], head + gaussian.partners[column - head]
+                mean[column] = max(mean[column] + push * scratch[2, a], floor)
+                mean[partner] = max(mean[partner] + push * gaussian.paired[column - head], floor)
+        for a, column in enumerate(columns):
+            scratch[0, a] = mean[column]

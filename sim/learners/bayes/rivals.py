@@ -26,7 +26,7 @@ from sim.learners.bayes.constants import (
     WIDE_LEVEL,
     WIDENING,
 )
-from sim.learners.bayes.history import COPIES
+from sim.learners.bayes.history import COPIES, CUT_SHORT
 from sim.learners.bayes.noise import ON_OPTIONS, OUTLIER
 from sim.learners.bayes.probes import Search, note_rivals, open_search, packed, steer
 from sim.learners.bayes.screening import Found
@@ -81,18 +81,15 @@ class Scout:
             self.deviations, self.errors, self.levels, is_noisy, is_contested,
             number, chosen, np.empty(room), np.empty(room), counts, turns, self.tally,
         )  # fmt: skip
-        probes, first = open_search(search, self.rate, recommended)
+        probes, first = open_search(search, float(self.rate), recommended)
         if self.longest_list and shares[ON_OPTIONS:OUTLIER].sum() > 10 * RARE:
             self._simulate(search, belief, rng, sets, rounds, recommended)
         if len(first):
             asked, steering = rounds.repeat(each), partial(steer, search)
             separate(sets.solve, asked, chosen.repeat(each, axis=0), probes, MOST_CUTS, steering, first)
         self.most_rivals = max(self.most_rivals, int(counts.max()))
-        return Found(
-            *packed(search),
-            False,
-            (counts + 1) * (counts <= self.longest_list),
-        )
+        options = np.where(counts <= self.longest_list, counts + 1, CUT_SHORT * (counts == most))
+        return Found(*packed(search), False, options)
 
     def _simulate(
         self,

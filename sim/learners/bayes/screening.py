@@ -8,7 +8,7 @@ import numpy as np
 from sim.core.arrays import Indices, Matrix, Vector
 from sim.core.kernels import ROUNDING, kernel, subroutine, vector_kernel
 from sim.core.state import stored
-from sim.learners.bayes.constants import AUDIT, MOST_CUTS, REACH, SOME_CUTS
+from sim.learners.bayes.constants import AUDIT, FEWEST_CUTS, MOST_CUTS, REACH, SOME_CUTS
 from sim.learners.bayes.history import COPIES, ROUND, WEIGHT, WITNESS, History, add_row, round_at
 
 
@@ -18,7 +18,7 @@ class Found(NamedTuple):
     cuts: Matrix
     owners: Indices  # The position of each cut's round.
     are_facets: bool  # Rather than those cuts that probes have met, which all matter.
-    options: Indices  # Their number in each round whose set is a list, and zero in the others.
+    options: Indices  # Their number in each round whose set is a list, and zero or CUT_SHORT in the others.
 
 
 @stored("bayes.sieve")
@@ -32,9 +32,9 @@ class Sieve(NamedTuple):
 
 
 @subroutine
-def is_audit(number: int) -> bool:
-    """Whether a round is weighed however easy it is. At first all are, and later one in `AUDIT`."""
-    return number % min(AUDIT, 1 + number // AUDIT) == 0
+def is_audit(number: int, is_noisy: bool) -> bool:
+    """Whether a round is weighed however easy it is. At first all are, and then ever fewer."""
+    return number % min(AUDIT[0] if is_noisy else AUDIT[1], 1 + number // AUDIT[0]) == 0
 
 
 @subroutine
@@ -78,7 +78,7 @@ def screen(
             margin, square = margin_of(cuts[high], mean, sizes)
             distances[high] = margin / sqrt((sieve.doubt + sieve.on_weights) * square + sieve.on_options)
             high, near, broken = high + 1, near + (distances[high] < REACH), broken + (margin < 0)
-        rivals, is_audited = high - low, is_audit(number + position)
+        rivals, is_audited = high - low, is_audit(number + position, sieve.fewest > FEWEST_CUTS)
         if rivals and (near or is_audited or not are_facets):
             wanted = max(near, SOME_CUTS if is_audited else sieve.fewest) if are_facets else rivals
             row = _keep(cuts[low:high], distances[low:high], min(wanted, rivals), number + position, history)
@@ -89,7 +89,8 @@ def screen(
                 passed * (is_audited and not (near if are_facets else broken)),
             )
             entry[ROUND], entry[WEIGHT], passed = number + position, 1 + stands_for, passed - stands_for
-            entry[COPIES], entry[WITNESS] = max(options[position] - rivals, 0), position < witnesses
+            entry[COPIES] = max(options[position] - rivals, min(options[position], 0))
+            entry[WITNESS] = position < witnesses
         elif not is_audited and (rivals or not are_facets):
             passed += 1
     return len(options), passed

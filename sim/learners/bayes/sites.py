@@ -18,9 +18,9 @@ def product(matrix: Matrix, vector: Vector) -> Vector:
 @subroutine
 def _plus(start: Vector, sign: float, matrix: Matrix, vector: Vector) -> Vector:
     """start + sign·matrix·vector."""
-    result = np.empty(len(matrix))
-    for i in range(len(matrix)):
-        result[i] = start[i] + sign * dot(matrix[i], vector)
+    result = product(matrix, vector)
+    for i in range(len(result)):
+        result[i] = start[i] + sign * result[i]
     return result
 
 
