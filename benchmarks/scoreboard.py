@@ -61,6 +61,19 @@ def correlated_knapsack():
     return {"kind": "shop", "products": products, "price_noise": 10, "coin": 1, "budget": budget}
 
 
+def tied_assignment(size=5):
+    """Workers to jobs. Values of 1, 2 or 3 tie many assignments, and a fifth of the pairs are unavailable."""
+    values, ones = np.random.default_rng(SEED).integers(1, 4, size**2), np.ones(size)
+    matrix = np.vstack([np.kron(np.eye(size), ones), np.kron(ones, np.eye(size))])
+    model = {
+        "sense": "maximize",
+        "objective": values.tolist(),
+        "matrix": matrix.tolist(),
+        "rhs": [1] * 2 * size,
+    }
+    return {"kind": "program", **model, "vary": {"unavailable": 0.2}}
+
+
 def rows_with_weights():
     for problem, (world, rounds) in PROBLEMS.items():
         yield problem, "optimal", world, rounds, {}
@@ -75,6 +88,7 @@ def rows_with_weights():
         "cap": 1e4,
     }
     yield "adlittle", "optimal", adlittle, 200, {}
+    yield "tied assignment", "optimal", tied_assignment(), 500, {}
 
 
 def run(options, world, rounds, groups, learners):
@@ -198,7 +212,7 @@ def parts(options):
         ("challengers", "jumps.TAKEOVER", np.inf, "menu, redrawn halfway", menu, 3000, jump),
         ("process noise", "drift.DRIFT_ALARM", 1e99, "menu, random walk", menu, 10_000, walk),
         ("simulated agents", "rivals.Scout._simulate", Mock(), "routes, logit 0.3", ROUTES, 3000, links),
-        ("distrust of early outliers", "belief.FLATTERY", 0.0, "correlated knapsack", hard, 100, {}),
+        ("distrust of early outliers", "belief.FLATTERY", (0, 0), "correlated knapsack", hard, 100, {}),
     ):
         if options.only in part:
             usual = run(serial, world, rounds, [agent], ["bayes"])[0]["bayes"]
