@@ -42,7 +42,9 @@ class Confidence:
     upper: Vector
     noise: float  # On the scale of the `perturbed` behaviour's level.
     outliers: float  # The share of choices that look unrelated to the objective.
-    draw: Callable[[int], Matrix]  # So many seeded draws of c*/units, on the scale of the estimate.
+    draw: Callable[[int], Matrix] = field(
+        repr=False
+    )  # So many seeded draws of c*/units, at the estimate's scale.
 
 
 @dataclass

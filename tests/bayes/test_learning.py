@@ -239,3 +239,28 @@ def test_it_learns_a_linear_program_from_the_edges_of_each_solution(monkeypatch)
     monkeypatch.setattr("sim.learners.bayes.rivals.Scout.search", None)  # It must not need to probe.
     _, shortfall = run({"kind": "program", **model, "vary": {"rhs": 0.5}}, {}, rounds=150)
     assert shortfall["bayes"] < shortfall["corectron"] / 2
+
+
+def test_intervals_shrink_on_both_sides_when_one_weight_outweighs_the_rest():
+    rng, learner = np.random.default_rng(6), sim.learner("bayes", 5)
+    for options in rng.normal(size=(3000, 6, 5)):
+        learner.observe(sim.Menu(options), options[np.argmax(options @ [1, 2, 9, 1, -1])])
+    sure = learner.confidence()
+    assert (sure.upper - sure.lower).max() < 0.02
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [{"behaviour": kind} for kind in ("perturbed", "random", "satisficing")]
+    + [{"behaviour": "logit", "drift": {"step": 0.03, "at": 100}, "count": 2, "spread": 0.3}],
+)
+def test_agents_err_and_drift_alike_in_any_units_of_a_feature(agent):
+    def suboptimality(scale):
+        features = {"price": {"lognormal": [2.5, 0.5], "scale": scale}, "rooms": {"integers": [1, 5]}}
+        agents = agent | {"objective": {"price": -1 / scale, "rooms": 0.5}}
+        return run({"kind": "menu", "features": features}, agents, ["ogd"], 300)[
+            0
+        ].summary.suboptimality.sum()
+
+    assert suboptimality(1e5) == pytest.approx(suboptimality(1))
+    assert suboptimality(1) > 0

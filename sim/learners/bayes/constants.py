@@ -63,4 +63,5 @@ PSEUDO_PEOPLE = 3.0  # The weight of each such first guess.
 CAUTION = 1.15  # A factor on the variance where probes find the rivals, since they miss some.
 MISFIT = 0.1  # There, a weight may also be off by this share of it, times the noise level.
 ONE_SIDED = 0.25  # The share of its prior variance that a weight keeps while it is bounded on one side only.
-TYPICAL = 3.0  # An unknown weight's square may be as little as this times the median square.
+CROWDING = 2.0  # The further variance, in multiples, if every search for rivals runs out of room.
+TYPICAL = 6.0  # An unknown weight's square may be as little as this times the median square.
