@@ -2,7 +2,7 @@
 
 python benchmarks/features.py [--profile] [JOB ...]
 
-Nothing was tuned on these sizes. Times are seconds of processor time, after a first call has loaded the kernels.
+Nothing was tuned on these sizes. Times are of the processor, once the kernels are loaded.
 """
 
 import argparse
@@ -30,7 +30,9 @@ KEYS = {"situation": "trip", "alternative": "mode", "chosen": "taken", "features
 
 def write_log(trips):
     rng, rows = np.random.default_rng(SEED), np.arange(5 * trips)
-    log = pd.DataFrame({"trip": rows // 5, "mode": np.array(["bus", "car", "rail", "tram", "walk"])[rows % 5]})
+    log = pd.DataFrame(
+        {"trip": rows // 5, "mode": np.array(["bus", "car", "rail", "tram", "walk"])[rows % 5]}
+    )
     log[["minutes", "fare", "changes"]] = rng.uniform(1, [70, 11, 4], (len(rows), 3)).round(1)
     utility = rng.gumbel(size=len(rows)) - 0.07 * log.minutes - 0.3 * log.fare - 0.5 * log.changes
     log.assign(taken=utility == utility.groupby(log.trip).transform("max")).to_csv("log.csv", index=False)

@@ -1,6 +1,6 @@
 """What every behaviour is, and the candidates that the suboptimal ones pick from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 from typing import Any
 
@@ -26,18 +26,21 @@ class Decisions:
     first: int  # The rounds that the agent had before the block.
     objectives: Matrix  # c*: one row for each, or one for all.
     best: Matrix
+    deviations: Vector | float = 1.0  # Of the features, where each has its own units.
 
     def where(self, flags: Flags) -> "Decisions":
         objectives = self.objectives if len(self.objectives) < len(flags) else self.objectives[flags]
-        return Decisions(self.sets, self.rounds[flags], self.first, objectives, self.best[flags])
+        return replace(self, rounds=self.rounds[flags], objectives=objectives, best=self.best[flags])
 
 
-def perturb(objectives: Matrix, level: Any, noise: Matrix, positive: bool) -> Matrix:
-    """c + level·‖c‖·ξ/√n or, where costs must stay positive, c·exp(level·ξ)."""
+def perturb(
+    objectives: Matrix, level: Any, noise: Matrix, positive: bool, deviations: Vector | float = 1.0
+) -> Matrix:
+    """c + level·‖c‖·ξ/√n in standardized features or, where costs must stay positive, c·exp(level·ξ)."""
     if positive:
         return objectives * np.exp(level * noise)
-    lengths = np.sqrt((objectives**2).sum(axis=-1, keepdims=True))
-    return objectives + level * lengths / sqrt(noise.shape[-1]) * noise
+    lengths = np.sqrt(((objectives * deviations) ** 2).sum(axis=-1, keepdims=True))
+    return objectives + level * lengths / sqrt(noise.shape[-1]) * noise / deviations
 
 
 class Behaviour:
@@ -98,7 +101,13 @@ def candidates(behaviour: Behaviour, decisions: Decisions) -> tuple[Matrix, Matr
     """For each round, the optimum and the best actions for 8 perturbed objectives; and the gap of each."""
     count, dim = decisions.best.shape
     noise = behaviour.streams["candidates"].standard_normal((count, len(CANDIDATE_LEVELS), dim))
-    objectives = perturb(decisions.objectives[:, None], CANDIDATE_LEVELS[:, None], noise, behaviour.positive)
+    objectives = perturb(
+        decisions.objectives[:, None],
+        CANDIDATE_LEVELS[:, None],
+        noise,
+        behaviour.positive,
+        decisions.deviations,
+    )
     answers = decisions.sets.solve(
         objectives.reshape(-1, dim), decisions.rounds.repeat(len(CANDIDATE_LEVELS))
     )

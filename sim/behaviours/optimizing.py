@@ -28,7 +28,9 @@ class Perturbed(Behaviour):
 
     def choose(self, decisions: Decisions) -> Matrix:
         noise = self.streams["noise"].standard_normal(decisions.best.shape)
-        objectives = perturb(decisions.objectives, self.params.level, noise, self.positive)
+        objectives = perturb(
+            decisions.objectives, self.params.level, noise, self.positive, decisions.deviations
+        )
         return decisions.sets.solve(objectives, decisions.rounds)
 
 
@@ -59,4 +61,5 @@ class Random(Lapsing):
 
     def stray(self, decisions: Decisions) -> Matrix:
         noise = self.streams["noise"].standard_normal(decisions.best.shape)
-        return decisions.sets.solve(np.exp(noise) if self.positive else noise, decisions.rounds)
+        objectives = np.exp(noise) if self.positive else noise / decisions.deviations
+        return decisions.sets.solve(objectives, decisions.rounds)

@@ -39,7 +39,9 @@ def objective_in(world: World, given: Any, rng: np.random.Generator) -> Vector:
 
 class HiddenObjective:
     def __init__(self, start: Vector, drift: Drift | None, world: World, streams: Streams) -> None:
+        self.deviations = world.feature_deviations
         self.present = start
+        self._walker = start * self.deviations  # The same, in standardized features.
         self.streams = streams
         self.positive = world.domain.positive
         self.step = drift.step if drift else 0.0
@@ -47,13 +49,16 @@ class HiddenObjective:
         if drift and drift.at is not None:
             self.jump_tick, self._after_jump = ticks(drift.at), objective_in(world, drift.to, streams["jump"])
             if drift.to == "random":  # Keep regret in the same units.
-                self._after_jump *= np.linalg.norm(start) / np.linalg.norm(self._after_jump)
+                self._after_jump *= np.linalg.norm(self._walker) / np.linalg.norm(
+                    self._after_jump * self.deviations
+                )
         self.drifts = bool(self.step or self.jump_tick < np.inf)
 
     def next_jump(self, now: float) -> float:
         """Make the jump if it is due, and give the tick of any that is still to come."""
         if now >= self.jump_tick:
             self.present, self.jump_tick = self._after_jump, np.inf
+            self._walker = self.present * self.deviations
         return self.jump_tick
 
     def next(self, count: int) -> Matrix:
@@ -61,9 +66,9 @@ class HiddenObjective:
         if not self.step:
             return self.present[None]
         steps = self.streams["drift"].standard_normal((count, len(self.present)))
-        path = _walk(self.present, steps, self.step, self.positive)
-        self.present = path[-1].copy()
-        return path[:-1]
+        path = _walk(self._walker, steps, self.step, self.positive)
+        self._walker, self.present = path[-1].copy(), path[-1] / self.deviations
+        return path[:-1] / self.deviations
 
 
 @vector_kernel

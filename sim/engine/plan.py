@@ -177,7 +177,8 @@ class Plan:
         if group.spread is None:
             return objective_in(self.world, group.objective, own)
         common = objective_in(self.world, group.objective, self.streams.within("group", index)["objective"])
-        return perturb(common, group.spread, own.standard_normal(len(common)), self.world.domain.positive)
+        noise, world = own.standard_normal(len(common)), self.world
+        return perturb(common, group.spread, noise, world.domain.positive, world.feature_deviations)
 
     def hidden_objective(self, agent: AgentPlan, streams: Streams) -> HiddenObjective | None:
         if agent.objective is None:

@@ -98,7 +98,8 @@ class Simulated(RoundSource):
         self, sets: ActionSets, rounds: Indices, first: int, objectives: Matrix
     ) -> tuple[Matrix, Matrix]:
         best = sets.solve(objectives, rounds)
-        return best, self.behaviour.choose(Decisions(sets, rounds, first, objectives, best))
+        deviations = self.stage.world.feature_deviations
+        return best, self.behaviour.choose(Decisions(sets, rounds, first, objectives, best, deviations))
 
 
 class InTurn(Simulated):

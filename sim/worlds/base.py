@@ -58,6 +58,9 @@ class World:
     prior: Prior | None = None  # Made without looking at c*.
     objective: Vector | None = None  # What `objective: world` means, in users' units.
     units: Vector | None = None  # Users' amounts in one unit of each coordinate, where they are standardized.
+    feature_deviations: Vector | float = (
+        1.0  # Where features keep their own units, errors and drift go by these.
+    )
     length: int | None = None  # The most rounds that it has.
     rows_per_round: int = 1  # The vectors that one set holds, which limits the size of a block.
     times: Vector | None = None  # The time of each recorded round.

@@ -86,6 +86,7 @@ class MenuWorld(BlockWorld):
         self.dim, self.rows_per_round = keys.width, keys.options
         self.features = Features(keys.features, keys.options) if keys.features else None
         self.diameter = None if self.features else 2.0
+        self.feature_deviations = self.features.deviations if self.features else 1.0
 
     def action_sets(self, visit: Visit) -> Menus:
         if self.features:
@@ -101,8 +102,7 @@ class MenuWorld(BlockWorld):
 
     def random_objective(self, rng: np.random.Generator) -> Vector:
         """All features matter about equally, whatever their units."""
-        direction = super().random_objective(rng)
-        return direction / self.features.deviations if self.features else direction
+        return super().random_objective(rng) / self.feature_deviations
 
     def names(self) -> Sequence[str]:
         return list(self.params.features or super().names())
