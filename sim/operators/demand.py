@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sim.core.arrays import Indices, Matrix, Vector
-from sim.core.kernels import kernel
+from sim.core.kernels import ROUNDING, dot, kernel
 from sim.sets.baskets import surplus
 from sim.sets.knapsack import MOST_LIVE, fill
 
@@ -83,16 +83,24 @@ def _sales(
 ) -> Matrix:
     values, thrift, budgets, available, moves = visits
     sold = np.zeros((len(tried), len(prices)))
-    shelf, surpluses, basket = np.empty(len(prices)), np.empty(len(prices)), np.empty(len(prices))
+    shelf, surpluses = np.empty(len(prices)), np.empty(len(prices))
+    basket, without = np.empty(len(prices)), np.empty(len(prices))
     for visit in range(len(budgets)):
         for i in range(len(prices)):
             shelf[i] = max(prices[i] + moves[visit, i], 0.0)
             surpluses[i] = surplus(values[visit, i], thrift[visit] * shelf[i])
+        knows_without = False
         for row in range(len(tried)):
             if row == 0 or basket[product] > 0:  # Once it is passed over, a higher price changes nothing.
                 shelf[product] = max(tried[row] + moves[visit, product], 0.0)
+                # While a basket with one unit still fits, only the best one with none can overtake it.
+                stands = row > 0 and basket[product] == 1 and dot(shelf, basket) <= budgets[visit]
+                if stands and not knows_without:
+                    surpluses[product], knows_without = 0.0, True
+                    fill(shelf, budgets[visit], available[visit], surpluses, without, MOST_LIVE)
                 surpluses[product] = surplus(values[visit, product], thrift[visit] * shelf[product])
-                fill(shelf, budgets[visit], available[visit], surpluses, basket, MOST_LIVE)
+                if not (stands and dot(surpluses, basket) > (1 + ROUNDING) * dot(surpluses, without)):
+                    fill(shelf, budgets[visit], available[visit], surpluses, basket, MOST_LIVE)
             for i in range(len(prices)):
                 sold[row, i] += basket[i]
     return sold
