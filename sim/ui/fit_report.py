@@ -21,9 +21,9 @@ def report_fit(folder: Path) -> Path:
         if title in DRAWINGS:
             name, draw = DRAWINGS[title]
             with styled():
-                figure = draw(numbers, fit.model.keys.relative_to)
-            files |= {f"figures/{name}.{form}": figure.rendered(form) for form in ("png", "pdf")}
-            image = b64encode(figure.rendered("svg")).decode()
+                forms = draw(numbers, fit.model.keys.relative_to).in_every_form()
+            image = b64encode(forms.pop("svg")).decode()
+            files |= {f"figures/{name}.{form}": content for form, content in forms.items()}
             section.figures.append({"stem": f"figures/{name}", "svg": image, "caption": draw.__doc__ or ""})
     source = Path(fit.model.sample.source.rpartition(",")[0]).name or "the pairs"
     page = templates().get_template("fit_report.html")

@@ -153,11 +153,9 @@ class Report:
                 figure = figure_of(results or self.results, name, **options)
             except NothingToDrawError:
                 continue
-            stem = f"figures/{name}{suffix}"
-            self.files[f"{stem}.png"] = figure.rendered("png")
-            figure.set_layout_engine("none")  # It has been laid out, which is most of the work.
-            self.files[f"{stem}.pdf"] = figure.rendered("pdf")
-            image = b64encode(figure.rendered("svg")).decode()
+            stem, forms = f"figures/{name}{suffix}", figure.in_every_form()
+            image = b64encode(forms.pop("svg")).decode()
+            self.files |= {f"{stem}.{form}": content for form, content in forms.items()}
             figures.append({"stem": stem, "svg": image, "caption": FIGURES[name].__doc__ or ""})
         return figures
 

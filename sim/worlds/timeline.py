@@ -12,6 +12,7 @@ from sim.core import limits
 from sim.core.errors import InputError
 
 Callback = Callable[[], object]  # Any text that it returns is news.
+_NUMBERS = (float, Real, np.bool_)  # A float is found far sooner than a Real.
 
 
 class Timeline:
@@ -30,7 +31,7 @@ class Timeline:
         self.calls.append((delay, function))
 
     def record(self, quantity: str, value: Any, item: object) -> None:
-        if not isinstance(value, Real | np.bool_):
+        if not isinstance(value, _NUMBERS):
             raise InputError(f"the value of '{quantity}' must be one number, not {type(value).__name__}")
         series = str(quantity), "" if item is None else str(item)
         self.latest[series] = float(value)

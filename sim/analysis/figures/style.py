@@ -32,6 +32,8 @@ _MARKERS |= {"rvm": "P", "ellipsoid": "X", "centroid": "<", "circle": ">", "mwu"
 _SPARE_MARKERS = "ph*PX<>d"
 _SETTINGS: Any = {
     "font.size": 9,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -63,6 +65,14 @@ class Plate(Figure):
         with styled():
             self.savefig(buffer, format=form, dpi=dpi)
         return buffer.getvalue()
+
+    def in_every_form(self) -> dict[str, bytes]:
+        """As PNG, PDF and SVG. It is laid out once, since with an engine each would be drawn twice."""
+        if engine := self.get_layout_engine():
+            with styled():
+                engine.execute(self)
+                self.set_layout_engine(None)
+        return {form: self.rendered(form) for form in ("png", "pdf", "svg")}
 
 
 @contextmanager
