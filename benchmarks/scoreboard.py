@@ -3,7 +3,7 @@
     python benchmarks/scoreboard.py [--jobs N] [--seeds N] [--only TEXT] [TABLE ...]
 
 The tables are weights, options, pooled, sizes and parts; `--only` keeps the rows whose name holds that text.
-The whole board takes about an hour of processor time. Tuning used the scenario seed 1000.
+The whole board takes one to three hours of processor time. Tuning used the scenario seed 1000.
 """
 
 import argparse
@@ -26,7 +26,7 @@ PUBLISHED = [
 ]
 AVERAGED = {"kind": "corectron", "average": True, "name": "averaged"}
 ON_THE_SIMPLEX = {"kind": "ons", "domain": "simplex", "name": "ons on the simplex"}
-WITH_A_PRIOR = ("knapsack", "tomography", "Anaheim", "correlated knapsack", "adlittle")
+WITH_A_PRIOR = ("knapsack", "tomography", "Anaheim", "correlated knapsack", "adlittle", "tied assignment")
 ROUTES = {"kind": "network", "generator": {"size": 8}, "features": ["length", "time", "toll"]}
 LOGIT_LEVELS = {"contextual": 0.03, "menu": 0.1, "knapsack": 0.3, "tomography": 0.3}
 
@@ -143,7 +143,7 @@ def weights(options):
 
 
 def on_options(options):
-    for title, problems in (("Tuned on", TUNED), ("Not tuned on", UNTUNED)):
+    for title, problems in (("Problem used in tuning", TUNED), ("Problem kept out of it", UNTUNED)):
         print_header(
             title, "Δ_T", "Averaged `corectron`", "Logit filter", "`bayes`", "Over the filter", "Coverage"
         )
@@ -212,7 +212,7 @@ def parts(options):
         ("challengers", "jumps.TAKEOVER", np.inf, "menu, redrawn halfway", menu, 3000, jump),
         ("process noise", "drift.DRIFT_ALARM", 1e99, "menu, random walk", menu, 10_000, walk),
         ("simulated agents", "rivals.Scout._simulate", Mock(), "routes, logit 0.3", ROUTES, 3000, links),
-        ("distrust of early outliers", "belief.FLATTERY", (0, 0), "correlated knapsack", hard, 100, {}),
+        ("distrust of large errors", "belief.FLATTERY", (0, 0), "correlated knapsack", hard, 100, {}),
     ):
         if options.only in part:
             usual = run(serial, world, rounds, [agent], ["bayes"])[0]["bayes"]
