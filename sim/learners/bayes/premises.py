@@ -23,14 +23,14 @@ class Premises:
     positive: bool
     knows_units: bool  # Whether the prior was given, and so is in the units of the features.
     sizes: Vector  # The second moments of c*, against which errors on the weights are measured.
-    centre: Vector  # The mean of an outlier's objective. Costs are positive even then.
+    centre: Vector  # The mean of an outlier's objective, which is much like a fresh draw from the prior.
     unit: float = 1.0  # The length of a typical cut, against which errors on the options are measured.
 
     @classmethod
     def of(cls, prior: Prior | None, dim: int, positive: bool) -> "Premises":
         used = prior or _flat(np.ones(dim), positive)
         sizes = used.mean**2 + used.spread**2 + (used.patterns**2).sum(axis=0)
-        return cls(used, MODEL_PRIOR, positive, prior is not None, sizes, used.mean / 1.2 * positive)
+        return cls(used, MODEL_PRIOR, positive, prior is not None, sizes, used.mean / 1.2)
 
     def gaussian(self) -> Gaussian:
         """The belief to start from. Choices say nothing of the length, so the total of any costs is fixed.
