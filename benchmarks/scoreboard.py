@@ -201,18 +201,17 @@ def parts(options):
     """Each part turned off, on a problem that calls for it. Patches reach no worker, so it is serial."""
     print_header("Without", "Problem", "With it", "Without it")
     menu, serial = PROBLEMS["menu"][0], argparse.Namespace(seeds=options.seeds, jobs=1)
-    (large, by_logit), (travel, agent) = TUNED["travel, fare × 10⁴"], TUNED["travel"]
-    by_weights = agent | behaving("perturbed", level=0.1)
+    (large, by_logit), shop = TUNED["travel, fare × 10⁴"], PROBLEMS["knapsack"][0]
     slips, links = behaving("random", probability=0.2), behaving("logit", level=0.3)
     jump, walk, hard = {"drift": {"at": 1500}}, {"drift": {"step": 0.003}}, correlated_knapsack()
     for part, name, off, problem, world, rounds, agent in (
         ("hindsight", "belief.HINDSIGHT", (0, 0), "menu, random 0.2", menu, 3000, slips),
         ("units", "premises.SAME_SIZE", 1e99, "travel, fare × 10⁴", large, 3000, by_logit),
-        ("a learned S", "shape.SHAPE_DOUBT", 1e-6, "travel, perturbed 0.1", travel, 3000, by_weights),
+        ("a learned S", "shape.SHAPE_DOUBT", 1e-6, "knapsack, logit 0.3", shop, 1500, links),
         ("challengers", "jumps.TAKEOVER", np.inf, "menu, redrawn halfway", menu, 3000, jump),
         ("process noise", "drift.DRIFT_ALARM", 1e99, "menu, random walk", menu, 10_000, walk),
         ("simulated agents", "rivals.Scout._simulate", Mock(), "routes, logit 0.3", ROUTES, 3000, links),
-        ("distrust of large errors", "belief.FLATTERY", (0, 0), "correlated knapsack", hard, 100, {}),
+        ("distrust of large errors", "noise.FLATTERY", (0, 0), "correlated knapsack", hard, 100, {}),
     ):
         if options.only in part:
             usual = run(serial, world, rounds, [agent], ["bayes"])[0]["bayes"]
