@@ -106,7 +106,9 @@ def test_ctrl_c_keeps_what_was_recorded(small, tmp_path, jobs):
     assert len(summary) == len(stop.value.results.summary) == 2 * jobs
     assert set(summary["status"]) == {"interrupted"}
     assert (summary["rounds"] > 0).all()
-    assert sim.load(tmp_path).table().empty
+    table = sim.load(tmp_path).table()
+    assert table.interrupted.tolist() == [jobs, jobs]
+    assert table.shortfall.isna().all()
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
