@@ -31,7 +31,7 @@ class Driver:
         self.dashboard = Dashboard(20, console)
 
     def sees(self, *texts, after=""):
-        self.until(lambda: self.dashboard.live.is_started)
+        self.until(self.dashboard.live.get_renderable)  # Keys are taken from the first frame on.
         for key in after:
             self.dashboard.press(key)
         self.until(lambda: all(text in self.screen for text in texts))
