@@ -26,14 +26,15 @@ Ids: TypeAlias = NDArray[np.uint32]
 Arcs: TypeAlias = tuple[Ids, Ids, Ids, Ids, Flags]
 # How much of each coordinate each link uses, as compressed rows.
 Usage: TypeAlias = tuple[Ids, Ids, Vector]
-# Link costs; distances; the arc into each node; the heap's keys and nodes; its size and the origin.
-Search: TypeAlias = tuple[Vector, Vector, Ids, Vector, Ids, Indices]
+# Link costs; distances; the arc into each node; the heap's keys and nodes; its size and the origin; and each
+# node's slot in it.
+Search: TypeAlias = tuple[Vector, Vector, Ids, Vector, Ids, Indices, Ids]
 # With each round's origin and destination.
 Journeys: TypeAlias = tuple[Arcs, Usage, Search, Indices]
 
 
-def new_search(nodes: int, arcs: int, links: int) -> Search:
-    heap = arcs + 8
+def new_search(nodes: int, links: int) -> Search:
+    heap = nodes + 8
     return (
         np.empty(links),
         np.empty(nodes),
@@ -41,23 +42,25 @@ def new_search(nodes: int, arcs: int, links: int) -> Search:
         np.empty(heap),
         np.empty(heap, np.uint32),
         np.array([0, -1]),
+        np.empty(nodes, np.uint32),
     )
 
 
 @inlined
-def _push(keys: Vector, nodes: Ids, size: int, key: float, node: int) -> None:
-    slot = np.uint64(size)
+def _lift(keys: Vector, nodes: Ids, slots: Ids, start: int | np.int64, key: float, node: int) -> None:
+    """Give a node a lower key. It starts in its own slot, or past the end if it is new."""
+    slot = np.uint64(start)
     while slot > 0:
         parent = (slot - np.uint64(1)) >> np.uint64(2)
         if keys[parent] <= key:
             break
         keys[slot], nodes[slot] = keys[parent], nodes[parent]
-        slot = parent
-    keys[slot], nodes[slot] = key, node
+        slots[nodes[slot]], slot = slot, parent
+    keys[slot], nodes[slot], slots[node] = key, node, slot
 
 
 @inlined
-def _drop_top(keys: Vector, nodes: Ids, size: int) -> None:
+def _drop_top(keys: Vector, nodes: Ids, slots: Ids, size: int) -> None:
     """`size` is the heap's size afterwards. Slots past it hold infinity, so no child is range-checked."""
     key, node = keys[size], nodes[size]
     keys[size : size + 4] = np.inf
@@ -70,14 +73,14 @@ def _drop_top(keys: Vector, nodes: Ids, size: int) -> None:
         if keys[least] >= key:
             break
         keys[slot], nodes[slot] = keys[least], nodes[least]
-        slot = least
-    keys[slot], nodes[slot] = key, node
+        slots[nodes[slot]], slot = slot, least
+    keys[slot], nodes[slot], slots[node] = key, node, slot
 
 
 @kernel
 def reach(arcs: Arcs, search: Search, origin: int, destination: int) -> bool:
     starts, _, heads, links, crossable = arcs
-    costs, distances, arrivals, keys, nodes, state = search
+    costs, distances, arrivals, keys, nodes, state, slots = search
     if state[1] != origin:
         distances[:] = np.inf
         distances[origin] = 0.0
@@ -87,16 +90,17 @@ def reach(arcs: Arcs, search: Search, origin: int, destination: int) -> bool:
     while size and keys[0] < distances[destination]:
         distance, node = keys[0], nodes[0]
         size -= 1
-        _drop_top(keys, nodes, size)
-        if distance > distances[node] or not (crossable[node] or node == origin):
+        _drop_top(keys, nodes, slots, size)
+        if not (crossable[node] or node == origin):
             continue
         for arc in range(starts[node], starts[node + np.uint32(1)]):
             slot = np.uint64(arc)
             head, through = heads[slot], distance + costs[links[slot]]
             if through < distances[head]:
+                is_new = distances[head] == np.inf
                 distances[head], arrivals[head] = through, arc
-                _push(keys, nodes, size, through, head)
-                size += 1
+                _lift(keys, nodes, slots, size if is_new else np.int64(slots[head]), through, head)
+                size += is_new
     state[0] = size
     return distances[destination] < np.inf
 

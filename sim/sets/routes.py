@@ -146,7 +146,7 @@ class Routes(ActionSets):
         self.roads = roads
         self.trips = trips
         self.hides_elements = roads.dim != len(roads.links)
-        self._search = new_search(len(roads.nodes), len(roads.arcs[1]), len(roads.links))
+        self._search = new_search(len(roads.nodes), len(roads.links))
         self._data = (roads.arcs, roads.rows, self._search, trips)
 
     def scan(self, query: Query, start: int, stop: int) -> int:

@@ -28,7 +28,7 @@ class TripTable:
 
     def load(self, roads: Roads, costs: Vector) -> tuple[Vector, float]:
         """The flow on each link if all take their cheapest routes, and the demand that has no route."""
-        search = new_search(len(roads.nodes), len(roads.arcs[1]), len(roads.links))
+        search = new_search(len(roads.nodes), len(roads.links))
         return load_routes(roads.arcs, search, costs, *self._by_origin)
 
     @cached_property
