@@ -2,7 +2,7 @@
 
     python benchmarks/revision.py REVISION [bayes] [published] [cold]
 
-Each side is a process of its own, and they take turns. A warm time is the best of three.
+Each side is a process of its own, and they take turns. Each time is the best of three.
 """
 
 import json
@@ -115,7 +115,7 @@ def main(revision, *parts):
         folders, parts = (Path(other), HERE), parts or ("bayes", "published", "cold")
         warm(folders, parts)
         if "cold" in parts:
-            then, now = map(first_run, folders)
+            then, now = map(min, *([first_run(folder) for folder in folders] for _ in range(3)))
             print_row(
                 "the first `oilo run shop`, in seconds", f"{then:.1f}", f"{now:.1f}", f"{then / now:.2f}×"
             )
