@@ -60,7 +60,7 @@ def startup():
 
 def dashboard():
     study = ["shop", "--set", "rounds=3000"]
-    pairs = [(in_a_terminal(*study), in_a_terminal(*study, "--no-live")) for _ in range(3)]
+    pairs = [(in_a_terminal(*study), in_a_terminal(*study, "--no-live")) for _ in range(7)]
     return "with the dashboard / without", *map(min, zip(*pairs, strict=True)), "under 1.05"
 
 
