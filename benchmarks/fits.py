@@ -168,7 +168,7 @@ def judged(test, best):
     for alike in test.groupby(["ori", "des"]).indices.values():
         nearest = min(edit_distance(best[alike[0]], routes[row]) / len(routes[row]) for row in alike)
         distances += [min(nearest, 1)] * len(alike)
-    return f"{np.mean(distances):.4f} | {np.mean(list(map(np.array_equal, best, routes))):.3f}"
+    return f"{np.mean(distances):.4f} | {np.mean(list(map(np.array_equal, best, routes, strict=True))):.3f}"
 
 
 def taxis():

@@ -43,7 +43,7 @@ CANADA = {"situation": "case", "alternative": "alt", "chosen": "choice", "featur
 BOTH = ["bayes", "corectron"]
 
 
-def replay(keys: dict, seed: int) -> "sim.Results":
+def replay(keys: dict, seed: int) -> sim.Results:
     world = {"kind": "log", **keys}
     return sim.run({"world": world, "learners": BOTH, "seed": seed, "monitor": {"cone": "none"}})
 

@@ -115,7 +115,7 @@ def main(revision, *parts):
         folders, parts = (Path(other), HERE), parts or ("bayes", "published", "cold")
         warm(folders, parts)
         if "cold" in parts:
-            then, now = map(min, *([first_run(folder) for folder in folders] for _ in range(3)))
+            then, now = map(min, *([first_run(folder) for folder in folders] for _ in range(3)), strict=True)
             print_row(
                 "the first `oilo run shop`, in seconds", f"{then:.1f}", f"{now:.1f}", f"{then / now:.2f}×"
             )

@@ -152,7 +152,7 @@ class Crosstab:
         ]
         rows = [
             [
-                *map(in_words, self.row_keys, row),
+                *map(in_words, self.row_keys, row, strict=True),
                 *(
                     self.cells.get((row, column), "") + PARTIAL * ((row, column) in self.partial)
                     for column in self.columns

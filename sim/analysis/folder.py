@@ -65,7 +65,7 @@ def read_record(path: Path) -> Record | None:
             summary = json.loads(arrays["summary"].tobytes())
             stored = (name for name in TABLES[1:] if name in arrays or name not in WORLD_TABLES)
             return Record(summary, **{name: _unpacked(arrays[name]) for name in stored})
-    except (FileNotFoundError, BadZipFile, ZlibError, EOFError, KeyError, ValueError):
+    except FileNotFoundError, BadZipFile, ZlibError, EOFError, KeyError, ValueError:
         return None
 
 
@@ -100,7 +100,7 @@ def tables_in(folder: Path, manifest: Manifest) -> Tables:
     )
 
 
-def write_csv(path: Path, table: "DataFrame") -> None:
+def write_csv(path: Path, table: DataFrame) -> None:
     texts = {key: table[key].map(inert, na_action="ignore") for key in table if table[key].dtype.kind == "O"}
     with replacing(path) as file:
         table.assign(**texts).rename(columns=inert).to_csv(file, index=False)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _VERBS = {"failed": "failed", "interrupted": "was interrupted"}
 
 
-def lapses_in_words(summary: "DataFrame", swept: list[str]) -> dict[str, str]:
+def lapses_in_words(summary: DataFrame, swept: list[str]) -> dict[str, str]:
     """For each learner that did not finish every run, such as `failed in 2 of 5 runs`."""
     counts = lapses(summary, swept).groupby("learner", sort=False)[["runs", *LAPSES]].sum()
     said = {
@@ -27,7 +27,7 @@ def lapses_in_words(summary: "DataFrame", swept: list[str]) -> dict[str, str]:
     return {name: text for name, text in said.items() if text}
 
 
-def on_lapses(summary: "DataFrame", swept: list[str], with_causes: bool = True) -> list[str]:
+def on_lapses(summary: DataFrame, swept: list[str], with_causes: bool = True) -> list[str]:
     causes = summary.dropna(subset="error").groupby("learner")["error"].first() if with_causes else {}
     sentences = [
         f"{name} {text}" + (f": {causes[name].rstrip('.')}." if name in causes else ".")
@@ -36,5 +36,5 @@ def on_lapses(summary: "DataFrame", swept: list[str], with_causes: bool = True) 
     return sentences + ["Means are of the runs that a learner finished."] * bool(sentences)
 
 
-def on_tuning(study: "Manifest") -> list[str]:
+def on_tuning(study: Manifest) -> list[str]:
     return list(dict.fromkeys(note for point in study["points"] for note in point.get("tuning_notes", ())))

@@ -40,7 +40,7 @@ def withdraw_report(folder: Path) -> bool:
     """Remove the last report, and say whether there was one."""
     try:
         hashes = dict(json.loads((folder / _LIST).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return False
     try:
         for name, digest in hashes.items():

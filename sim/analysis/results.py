@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Results(ResultsView):
     """A study's tables, with statistics and plots of them."""
 
-    def plot(self, what: str = "curves", **options: Any) -> "Figure":
+    def plot(self, what: str = "curves", **options: Any) -> Figure:
         """A Matplotlib figure: `curves`, `cone`, `estimates`, `map`, `sweep`, `stress`, `outcomes`,
         `operators` or `world`.
 

@@ -59,7 +59,7 @@ def _with_caveats(table: pd.DataFrame, summary: pd.DataFrame, swept: Sequence[st
     )
 
 
-def grouped(table: pd.DataFrame, keys: Sequence[str]) -> "pd.api.typing.DataFrameGroupBy":
+def grouped(table: pd.DataFrame, keys: Sequence[str]) -> pd.api.typing.DataFrameGroupBy:
     return table.groupby(list(keys), sort=False, dropna=False)
 
 

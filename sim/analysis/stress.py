@@ -36,7 +36,7 @@ def sets_behaviour(key: str) -> bool:
     return key.split(".")[::2][:2] == ["agents", "behaviour"]
 
 
-def stress_tests(results: ResultsView) -> list["Stress"]:
+def stress_tests(results: ResultsView) -> list[Stress]:
     """One for each point of the scenario's own sweep. None unless the results are those of a stress test."""
     cases: dict[str, list[int]] = {}
     for index, point in enumerate(results.study["points"] if results.study.get("stress") else ()):

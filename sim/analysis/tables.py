@@ -34,7 +34,7 @@ class Tables:
         self.columns = swept_columns(labels)
 
     @property
-    def whole(self) -> "Tables":
+    def whole(self) -> Tables:
         """The tables that these are a part of."""
         return self
 
@@ -46,7 +46,7 @@ class Tables:
         ]
 
     @cached_property
-    def summary(self) -> "DataFrame":
+    def summary(self) -> DataFrame:
         import pandas as pd
 
         rows = [row for _, record in self.records for row in record.summary]
@@ -60,25 +60,25 @@ class Tables:
         return self._frame([len(record.summary) for _, record in self.records], columns)
 
     @cached_property
-    def curves(self) -> "DataFrame":
+    def curves(self) -> DataFrame:
         return self._joined([record.curves for _, record in self.records])
 
     @cached_property
-    def estimates(self) -> "DataFrame":
+    def estimates(self) -> DataFrame:
         return self._joined([record.estimates for _, record in self.records])
 
     @cached_property
-    def world(self) -> "DataFrame":
+    def world(self) -> DataFrame:
         table = self._timed([record.world for _, record in self.records], _WORLD_COLUMNS)
         table.loc[table["item"] == "", "item"] = None
         return table
 
     @cached_property
-    def events(self) -> "DataFrame":
+    def events(self) -> DataFrame:
         return self._timed([record.events for _, record in self.records], _EVENT_COLUMNS)
 
     @cached_property
-    def outcomes(self) -> "DataFrame":
+    def outcomes(self) -> DataFrame:
         runs = [record for _, record in self.records]
         names = dict.fromkeys(name for run in runs for name in run.outcomes if name not in RUN_COLUMNS)
         columns = {"replication": np.array([run.summary[0]["replication"] for run in runs], np.int64)}
@@ -87,7 +87,7 @@ class Tables:
         columns["status"] = np.array([_status(run) for run in runs], object)
         return self._frame([1] * len(runs), columns)
 
-    def _timed(self, parts: list[Columns], kinds: dict[str, Any]) -> "DataFrame":
+    def _timed(self, parts: list[Columns], kinds: dict[str, Any]) -> DataFrame:
         empty = {key: np.empty(0, kind) for key, kind in kinds.items()}
         columns = {
             key: np.concatenate([part.get(key, none) for part in (empty, *parts)])
@@ -95,7 +95,7 @@ class Tables:
         }
         return self._frame([len(part.get("time", ())) for part in parts], columns)
 
-    def _joined(self, parts: list[Columns]) -> "DataFrame":
+    def _joined(self, parts: list[Columns]) -> DataFrame:
         """A sweep over worlds gives some runs columns that others lack."""
         lengths = [len(part["agent"]) if part else 0 for part in parts]
         columns = {
@@ -110,7 +110,7 @@ class Tables:
         }
         return self._frame(lengths, columns)
 
-    def _frame(self, lengths: list[int], columns: dict[str, Any]) -> "DataFrame":
+    def _frame(self, lengths: list[int], columns: dict[str, Any]) -> DataFrame:
         import pandas as pd
 
         points = np.repeat(np.array([point for point, _ in self.records], np.int64), lengths)
@@ -139,30 +139,30 @@ class Selection(Tables):
         return self._whole.whole
 
     @cached_property
-    def summary(self) -> "DataFrame":
+    def summary(self) -> DataFrame:
         return self._rows_of(self._whole.summary)
 
     @cached_property
-    def curves(self) -> "DataFrame":
+    def curves(self) -> DataFrame:
         return self._rows_of(self._whole.curves)
 
     @cached_property
-    def estimates(self) -> "DataFrame":
+    def estimates(self) -> DataFrame:
         return self._rows_of(self._whole.estimates)
 
     @cached_property
-    def world(self) -> "DataFrame":
+    def world(self) -> DataFrame:
         return self._rows_of(self._whole.world)
 
     @cached_property
-    def events(self) -> "DataFrame":
+    def events(self) -> DataFrame:
         return self._rows_of(self._whole.events)
 
     @cached_property
-    def outcomes(self) -> "DataFrame":
+    def outcomes(self) -> DataFrame:
         return self._rows_of(self._whole.outcomes)
 
-    def _rows_of(self, table: "DataFrame") -> "DataFrame":
+    def _rows_of(self, table: DataFrame) -> DataFrame:
         import pandas as pd
 
         if self._learners and "learner" in table:

@@ -24,32 +24,32 @@ class ResultsView:
         self._describe = describe
 
     @property
-    def summary(self) -> "DataFrame":
+    def summary(self) -> DataFrame:
         """One row for each sweep point, replication, agent and learner."""
         return self.tables.summary
 
     @property
-    def curves(self) -> "DataFrame":
+    def curves(self) -> DataFrame:
         """The running totals at a bounded number of rounds."""
         return self.tables.curves
 
     @property
-    def estimates(self) -> "DataFrame":
+    def estimates(self) -> DataFrame:
         """Each learner's last estimate beside the truth, a row for each coordinate."""
         return self.tables.estimates
 
     @property
-    def world(self) -> "DataFrame":
+    def world(self) -> DataFrame:
         """What the world recorded: a bounded time series for each quantity and item."""
         return self.tables.world
 
     @property
-    def outcomes(self) -> "DataFrame":
+    def outcomes(self) -> DataFrame:
         """One row for each run: what it came to, such as a shop's profit, and who operated the world."""
         return self.tables.outcomes
 
     @property
-    def events(self) -> "DataFrame":
+    def events(self) -> DataFrame:
         """What happened, in words: the scenario's events, the world's own news and the operator's acts."""
         return self.tables.events
 
@@ -72,19 +72,19 @@ class ResultsView:
         manifest = self.study | {"points": [entries[point] for point in points]}
         return type(self)(Selection(self.tables, list(points)), lambda: manifest, self.folder)
 
-    def table(self, *columns: str) -> "DataFrame":
+    def table(self, *columns: str) -> DataFrame:
         """For each sweep point and learner: each column's mean, and half the width of its 95% interval."""
         from sim.analysis.statistics import means
 
         return means(self.summary, self.swept, columns)
 
-    def differences(self, column: str = "shortfall", baseline: str | None = None) -> "DataFrame":
+    def differences(self, column: str = "shortfall", baseline: str | None = None) -> DataFrame:
         """Each learner minus the baseline, paired by replication. By default that is each point's best."""
         from sim.analysis.statistics import paired_differences
 
         return paired_differences(self.summary, self.swept, column, baseline)
 
-    def _shown(self) -> "DataFrame":
+    def _shown(self) -> DataFrame:
         """A swept key that some points do not set stays empty there."""
         table, labels = self.table(), self.tables.labels
         for key, column in self.tables.columns.items():

@@ -28,7 +28,7 @@ class Decisions:
     best: Matrix
     deviations: Vector | float = 1.0  # Of the features, where each has its own units.
 
-    def where(self, flags: Flags) -> "Decisions":
+    def where(self, flags: Flags) -> Decisions:
         objectives = self.objectives if len(self.objectives) < len(flags) else self.objectives[flags]
         return replace(self, rounds=self.rounds[flags], objectives=objectives, best=self.best[flags])
 

@@ -46,7 +46,7 @@ class Game:
     truth: Vector
 
     @classmethod
-    def of(cls, options: Matrix, lapses: float = 0.0) -> "Game":
+    def of(cls, options: Matrix, lapses: float = 0.0) -> Game:
         rng, (count, size, dim) = np.random.default_rng(1), options.shape
         truth = unit(np.linspace(1, 0.1, dim) ** 2)  # In every domain, up to scale.
         picks = np.where(
@@ -55,7 +55,7 @@ class Game:
         return cls(menus_of(options), options[np.arange(count), picks], truth)
 
     @classmethod
-    def usual(cls, dim: int, count: int = 60, lapses: float = 0.1, scale: Any = 1.0) -> "Game":
+    def usual(cls, dim: int, count: int = 60, lapses: float = 0.1, scale: Any = 1.0) -> Game:
         return cls.of(scale * unit(np.random.default_rng(0).standard_normal((count, 3, dim))), lapses)
 
     def menu(self, index: int) -> Menu:

@@ -57,7 +57,7 @@ def prepare(kernel: Any) -> None:
 
 
 def signature_of(kernel: Any) -> tuple[Any, ...]:
-    hints = get_type_hints(kernel.py_func, include_extras=True)
+    hints = get_type_hints(kernel.py_func)
     return tuple(_type_of(hint) for name, hint in hints.items() if name != "return")
 
 
@@ -75,7 +75,7 @@ def _type_of(hint: Any) -> Any:
         return _TYPES[hint]
     if get_origin(hint) is tuple:
         return types.BaseTuple.from_types([_type_of(each) for each in get_args(hint)])
-    fields = get_type_hints(hint, include_extras=True).values()
+    fields = get_type_hints(hint).values()
     return types.BaseTuple.from_types([_type_of(each) for each in fields], hint)
 
 

@@ -1,19 +1,19 @@
 """Array types, and the checks that turn users' numbers into them."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sim.core.errors import InputError
 
-# The notes tell them apart, so that a kernel can be compiled from its annotations.
-Vector: TypeAlias = Annotated[NDArray[np.float64], "one axis"]
-Matrix: TypeAlias = Annotated[NDArray[np.float64], "two axes"]
-Indices: TypeAlias = Annotated[NDArray[np.int64], "one axis"]
-IndexMatrix: TypeAlias = Annotated[NDArray[np.int64], "two axes"]
-Flags: TypeAlias = NDArray[np.bool_]
-Sparse: TypeAlias = Any  # A scipy.sparse array; SciPy ships no types.
+# Each is distinct, so that a kernel can be compiled from its annotations.
+type Vector = NDArray[np.float64]
+type Matrix = NDArray[np.float64]
+type Indices = NDArray[np.int64]
+type IndexMatrix = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
+type Sparse = Any  # A scipy.sparse array; SciPy ships no types.
 
 
 def as_floats(values: ArrayLike, what: str) -> NDArray[np.float64]:

@@ -7,15 +7,13 @@ from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.extending import register_jitable
 
 from sim.core.arrays import Vector
 from sim.core.compiler import Kernel, KernelCompiler
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 ROUNDING = 1e-9  # Relative differences below this are taken for floating-point error.
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -30,12 +28,12 @@ def _fingerprint(module: str) -> str:
     return blake2b("".join([source, *map(_fingerprint, imported)]).encode(), digest_size=4).hexdigest()
 
 
-def _link(function: Function, **options: Any) -> Function:
+def _link[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Let kernels call a function."""
     return cast(Function, register_jitable(pipeline_class=KernelCompiler, **_OPTIONS, **options)(function))
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Let kernels and Python call a function."""
     # Numba checks its cache against a kernel's own file only, so an upgrade could leave old callees in it.
     function.__qualname__ += f"_{_fingerprint(function.__module__)}"
@@ -49,22 +47,22 @@ def _compile(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and cache on disk."""
     return _compile(function)
 
 
-def vector_kernel(function: Function) -> Function:
+def vector_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they use SIMD. NaN and infinity stay exact."""
     return _compile(function, fastmath=_REORDERED)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that is pasted into its callers, so that it may take another kernel and be cached."""
     return _compile(function, inline="always")
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of some kernels, whose sums may be reordered. Python calls it uncompiled."""
     return _link(function, fastmath=_REORDERED)
 

@@ -5,17 +5,13 @@ import inspect
 import pkgutil
 from collections.abc import Callable
 from functools import cached_property
-from typing import Generic, TypeVar
 
 from sim.core import plugins
 from sim.core.errors import InputError, did_you_mean
 from sim.core.params import Params
 
-Base = TypeVar("Base")
-Kind = TypeVar("Kind", bound=type)
 
-
-class Registry(Generic[Base]):
+class Registry[Base]:
     """Every file in a package may register a kind, so there is no list to keep."""
 
     def __init__(self, noun: str, base: type[Base], package: str) -> None:
@@ -25,7 +21,7 @@ class Registry(Generic[Base]):
         self._kinds: dict[str, type[Base]] = {}
         self.adapt: Callable[[type], type] = lambda kind: kind  # May wrap a user's class in the base.
 
-    def register(self, name: str) -> Callable[[Kind], Kind]:
+    def register[Kind: type](self, name: str) -> Callable[[Kind], Kind]:
         def add(kind: Kind) -> Kind:
             self._kinds[name] = kind
             return kind

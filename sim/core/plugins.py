@@ -86,7 +86,7 @@ def with_imports(path: Path) -> list[Path]:
 def _imported_by(source: bytes) -> list[str]:
     try:
         nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError):  # Whoever runs the file reports that.
+    except SyntaxError, ValueError:  # Whoever runs the file reports that.
         return []
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]

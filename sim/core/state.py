@@ -2,11 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
-from typing import TypeVar
 
 from pydantic import BaseModel
-
-Kind = TypeVar("Kind", bound=type)
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,7 @@ BY_NAME: dict[str, Declaration] = {}
 BY_KIND: dict[type, Declaration] = {}
 
 
-def stored(
+def stored[Kind: type](
     name: str, *attributes: str, version: int = 1, by_constructor: bool = False
 ) -> Callable[[Kind], Kind]:
     """Declare a class's state: these attributes, its fields if it has any, and those of a declared base.

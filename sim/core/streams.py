@@ -16,7 +16,7 @@ class Streams:
         self._path = path
         self._generators: dict[str, np.random.Generator] = {}
 
-    def within(self, *names: object) -> "Streams":
+    def within(self, *names: object) -> Streams:
         return Streams(*self._path, *names)
 
     def seed(self, name: str) -> int:

@@ -104,7 +104,7 @@ class Engine:
                     if monitor.cone:
                         monitor.cone.finish()
                 self.status = "done"
-        except (OSError, KeyboardInterrupt):  # Not the run's own trouble: a watcher's full disk, or Ctrl-C.
+        except OSError, KeyboardInterrupt:  # Not the run's own trouble: a watcher's full disk, or Ctrl-C.
             self.status = "interrupted"
             raise
         except (Exception, SystemExit) as error:

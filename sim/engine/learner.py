@@ -3,7 +3,6 @@
 from collections import deque
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import TypeAlias
 
 import numpy as np
 import simpy
@@ -16,7 +15,7 @@ from sim.engine.world import Process
 from sim.learners.base import Learner, Mistakes
 
 # Observations on their way: the tick of arrival, the block, the round in it, and who chose.
-InTransit: TypeAlias = deque[tuple[float, Rounds, int, str | None]]
+type InTransit = deque[tuple[float, Rounds, int, str | None]]
 
 
 @dataclass

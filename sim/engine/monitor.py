@@ -85,7 +85,7 @@ class Monitor:
     unseen: UnseenDirections | None  # Where the world does not know its blind spots.
     at_cap: Callable[[ActionSets, Matrix], Flags]
     truth: Vector | None  # c* in the latest round.
-    after_block: Callable[["Monitor", Rounds], None]
+    after_block: Callable[[Monitor, Rounds], None]
     ledger: Ledger = field(default_factory=lambda: Ledger(4))
     latest: tuple[Rounds, list[Answers]] | None = None  # The last block booked, for spectators.
     rounds: int = 0

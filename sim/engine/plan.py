@@ -161,14 +161,14 @@ class Plan:
                     agents.append(AgentPlan(name, group, group.called(index), behaviour, objective, expected))
         return agents
 
-    def _population(self, group: AgentGroup) -> "Population | None":
+    def _population(self, group: AgentGroup) -> Population | None:
         if group.fit is None:
             return None
         from sim.fitting.population import Population
 
         return Population(group.fit, self.world)
 
-    def _objective(self, index: int, name: str, population: "Population | None") -> Vector | None:
+    def _objective(self, index: int, name: str, population: Population | None) -> Vector | None:
         if not self.source.has_objective:
             return None
         group, own = self.scenario.agents[index], self.streams.within("agent", name)["objective"]

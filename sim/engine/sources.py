@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from sim.sets.base import ActionSets
 from sim.worlds.base import AdaptiveWorld, BlockWorld, RecordedWorld, Visit, World
 
 Post = Callable[[ActionSets, Matrix, Secrets | None], None]  # Sends a block's sets and choices on.
-Watcher = TypeVar("Watcher")
 
 
 @dataclass
@@ -39,7 +38,7 @@ class RoundSource(ABC):
     offer: Callable[[Visit], ActionSets]  # The world's sets, or the operator's pick of them.
 
     @staticmethod
-    def audiences(learners: list[Watcher]) -> list[list[Watcher]]:
+    def audiences[Watcher](learners: list[Watcher]) -> list[list[Watcher]]:
         """The groups of learners that watch the same rounds. Each has its own copy of every agent."""
         return [learners]
 
@@ -131,7 +130,7 @@ class Adversarial(Simulated):
     oblivious = False
 
     @staticmethod
-    def audiences(learners: list[Watcher]) -> list[list[Watcher]]:
+    def audiences[Watcher](learners: list[Watcher]) -> list[list[Watcher]]:
         return [[learner] for learner in learners]
 
     def _sets(self, visit: Visit, objectives: Matrix) -> ActionSets:

@@ -18,7 +18,7 @@ from sim.sets.base import ActionSets, RoundError
 from sim.worlds.base import Visit, World, caller, timeline_of
 from sim.worlds.timeline import Callback, News
 
-Process = Generator[simpy.Event, Any, None]
+Process = Generator[simpy.Event, Any]
 
 
 class WorldProcess:

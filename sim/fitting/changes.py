@@ -17,7 +17,7 @@ _FORM = re.compile(r"(`.+?`|.+?)\s*(?:\[(.+)\])?\s*(?:(=)|([-+*/])=?)(?![^\[]*\]
 _PERCENTAGE = re.compile(r"(`.+?`(?:\s*\[.+\])?|[^-+*/=\[]+?(?:\[.+\])?)\s*([-+])=?\s*(\d*\.?\d+)\s*%")
 
 
-def changed(values: pd.DataFrame, items: "pd.Series | None", change: Change) -> pd.DataFrame:
+def changed(values: pd.DataFrame, items: pd.Series | None, change: Change) -> pd.DataFrame:
     """Each change is a column, perhaps some alternatives in brackets, and what to do to it.
 
     The result has the column `available` too, so that `available[bus] = 0` withdraws the bus.
@@ -54,7 +54,7 @@ def _column(values: pd.DataFrame, name: str, text: str) -> str:
     return str(numeric[place])
 
 
-def _rows(items: "pd.Series | None", names: str, text: str) -> np.ndarray:
+def _rows(items: pd.Series | None, names: str, text: str) -> np.ndarray:
     if items is None:
         raise InputError(
             f"the change '{text}' names an alternative, so the fit needs the `alternative` column"

@@ -35,7 +35,7 @@ class Estimate:
         """Whether a standard Gumbel error gives the weights a scale."""
         return self.errors in ("logit", "random", "people")
 
-    def scaled(self, factors: Vector) -> "Estimate":
+    def scaled(self, factors: Vector) -> Estimate:
         """The same estimate, for features that are divided by `factors`."""
         deviations = self.noise.weights
         return replace(

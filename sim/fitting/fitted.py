@@ -90,7 +90,7 @@ class FittedModel:
         """The weights that could change, alone or together, without changing any choice."""
         return self.weights.index[~self.weights["identifiable"]].tolist()
 
-    def predict(self, table: Any, **keys: Any) -> "pd.Series | pd.DataFrame":
+    def predict(self, table: Any, **keys: Any) -> pd.Series | pd.DataFrame:
         """The chance of each row of a long table, of each alternative in a wide one, or of each route."""
         model, sample = self.model, self._read(table, keys, observed=self.model.predicts_actions)
         found = model.predict(self.estimate, sample)

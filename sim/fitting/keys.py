@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
@@ -11,11 +11,10 @@ from sim.core.params import Dimension, Params, complaint, in_one_line
 from sim.data.logs.keys import LogKeys
 from sim.worlds.program.keys import ProgramKeys
 
-Keys = TypeVar("Keys", bound=Params)
 Errors = Literal["auto", "logit", "weights", "people", "random", "elements", "none"]
 
 
-def checked(kind: type[Keys], given: dict[str, Any]) -> Keys:
+def checked[Keys: Params](kind: type[Keys], given: dict[str, Any]) -> Keys:
     try:
         return kind.model_validate({key: value for key, value in given.items() if value is not None})
     except ValidationError as error:

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,6 @@ from sim.fitting.fitted import FittedModel
 from sim.fitting.keys import Estimation, checked
 from sim.fitting.models.catalogue import model_class
 from sim.fitting.online import Online
-
-Kind = TypeVar("Kind", bound=FittedModel)
 
 FORMAT, VERSION = "oilo-fit", 1
 FILE = "fit.zip"
@@ -84,7 +82,7 @@ def _is_fit(file: Path) -> bool:
         return False
 
 
-def read_fit(path: Path, kind: type[Kind]) -> Kind:
+def read_fit[Kind: FittedModel](path: Path, kind: type[Kind]) -> Kind:
     if (path / "study.json").is_file() and not (path / FILE).exists():
         raise InputError(f"{path} holds a run or an earlier release's fit, and no model. Fit the log again")
     file = path / FILE if path.is_dir() else path
@@ -110,7 +108,9 @@ def read_fit(path: Path, kind: type[Kind]) -> Kind:
         raise InputError(f"{file} is not a saved fit, or is damaged: {error}") from None
 
 
-def _restored(description: dict[str, Any], archive: zipfile.ZipFile, kind: type[Kind]) -> Kind:
+def _restored[Kind: FittedModel](
+    description: dict[str, Any], archive: zipfile.ZipFile, kind: type[Kind]
+) -> Kind:
     def array(name: str) -> Any:
         is_there = f"{name}.npy" in archive.namelist() or name in ("weights", "draws")
         return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False) if is_there else None

@@ -95,11 +95,13 @@ def weight_columns(weights: pd.DataFrame, base: str | None) -> dict[str, Iterabl
         "weight": map(number, weights["weight"]),
     }
     if len(weights) > 1:  # At length one, a lone weight is 1 or -1 however little is known.
-        columns["95% interval"] = map(span, weights["lower"], weights["upper"])
+        columns["95% interval"] = map(span, weights["lower"], weights["upper"], strict=True)
     if "ratio" in weights:
         is_base = weights.index.str.casefold() == str(base).casefold()  # Its ratio is exactly one.
         columns[f"ratio to {base}"] = map(number, weights["ratio"])
-        columns["its 95% interval"] = map(span, weights["ratio_lower"].mask(is_base), weights["ratio_upper"])
+        columns["its 95% interval"] = map(
+            span, weights["ratio_lower"].mask(is_base), weights["ratio_upper"], strict=True
+        )
     return columns
 
 
@@ -181,7 +183,7 @@ def _on_tastes(fit: FittedModel) -> Topic | None:
     weights = fit.weights[fit.weights["identifiable"]][:MOST_ROWS]
     mean, spread = weights["weight"], weights["spread"]
     columns = {"name": weights.index, "mean": map(number, mean), "deviation": map(number, spread)}
-    columns["8 people in 10"] = map(span, mean - 1.2816 * spread, mean + 1.2816 * spread)
+    columns["8 people in 10"] = map(span, mean - 1.2816 * spread, mean + 1.2816 * spread, strict=True)
     columns["above zero"] = map(percent, ndtr(mean / spread))
     sentences = ["This is how the weights vary between people, taken to be a normal distribution."]
     return Topic("The spread of tastes", sentences, text_table(columns), fit.people[weights.index])

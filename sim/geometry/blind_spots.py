@@ -27,7 +27,7 @@ class BlindSpots:
             self.identifiable = weights <= 1e-6 * weights.max()
 
     @classmethod
-    def along(cls, unseen: Flags, also: Vector | None = None) -> "BlindSpots":
+    def along(cls, unseen: Flags, also: Vector | None = None) -> BlindSpots:
         """The span of the flagged coordinates, and of one more direction."""
         from scipy import sparse
 

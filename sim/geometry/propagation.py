@@ -35,7 +35,7 @@ class ConeFit:
         expect(_distances, _sweep, _unshaded, _log_evidence)
 
     @classmethod
-    def of_orthant(cls, dim: int) -> tuple["ConeFit", Matrix]:
+    def of_orthant(cls, dim: int) -> tuple[ConeFit, Matrix]:
         """The fit of the positive orthant, and the sites of its cuts."""
         _, mean, variance = truncated(0.0)
         fit = cls(sqrt(variance) * np.eye(dim), np.full(dim, mean / sqrt(variance)), dim * log(variance) / 2)

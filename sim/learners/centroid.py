@@ -84,7 +84,7 @@ class Centroid(Learner):
         known = np.vstack([self.cuts, unit(cuts[distances < NEAR])])
         if len(known) > 2 * _most_cuts(self.dim) or not alive.all():
             known = known[np.sort(np.unique(fingerprints(known), return_index=True)[1])]
-        survivors, mixings = self.points[alive], 1 + (alive.mean() < 0.1)
+        survivors, mixings = self.points[alive], 2 if alive.mean() < 0.1 else 1
         if not len(survivors):
             if (seed := self._seed(known)) is None:
                 return False

@@ -33,11 +33,11 @@ class Effort:
     cross_check: bool  # Whether sets that list their neighbours are separated too.
 
     @classmethod
-    def quick(cls, dim: int) -> "Effort":
+    def quick(cls, dim: int) -> Effort:
         return cls(listed=10 * dim, kept=0, tolerance=0.01, cross_check=False)
 
     @classmethod
-    def thorough(cls, rounds: int) -> "Effort":
+    def thorough(cls, rounds: int) -> Effort:
         return cls(listed=rounds, kept=rounds, tolerance=0.001, cross_check=True)
 
 
@@ -53,7 +53,7 @@ class Episode:
     def __len__(self) -> int:
         return len(self.rounds)
 
-    def __getitem__(self, rows: slice | Flags | Indices) -> "Episode":
+    def __getitem__(self, rows: slice | Flags | Indices) -> Episode:
         return Episode(self.sets, self.rounds[rows], self.chosen[rows], self.numbers[rows])
 
     @contextmanager

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +16,9 @@ from sim.core.state import stored
 
 # Objectives (one for all, or one each), the round of each, the actions to stop at any departure
 # from (or no rows), and the rows to write the answers to.
-Query: TypeAlias = tuple[Matrix, Indices, Matrix, Matrix]
+type Query = tuple[Matrix, Indices, Matrix, Matrix]
 
-Cuts: TypeAlias = tuple[Matrix, Indices]  # Choices minus rivals, and the row that each belongs to.
+type Cuts = tuple[Matrix, Indices]  # Choices minus rivals, and the row that each belongs to.
 
 NO_ROWS = np.empty((0, 0))
 
@@ -66,7 +66,7 @@ class ActionSets(ABC):
     def __len__(self) -> int:
         return self.count
 
-    def __getitem__(self, index: int) -> "ActionSet":
+    def __getitem__(self, index: int) -> ActionSet:
         if not 0 <= index < self.count:
             raise IndexError(index)
         return ActionSet(self, index)
@@ -120,7 +120,7 @@ class ActionSets(ABC):
         """What blocks have in common that can be `joined`."""
         return self
 
-    def joined(self, parts: Sequence[tuple[Self, Indices]]) -> tuple["ActionSets", Indices]:
+    def joined(self, parts: Sequence[tuple[Self, Indices]]) -> tuple[ActionSets, Indices]:
         """Some rounds from each of several blocks of this kin, as rounds of one, to be asked all at once."""
         return self, np.concatenate([rounds for _, rounds in parts])
 

@@ -7,7 +7,7 @@ worth just its price is not bought.
 
 from collections.abc import Hashable, Sequence
 from copy import copy
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,8 +22,8 @@ from sim.sets.knapsack import MOST_LIVE, fill
 MOST_MONEY = 1e9
 _PER_UNIT = 10**6
 
-_Shelves: TypeAlias = tuple[Matrix, Vector, Indices]
-_PaidShelves: TypeAlias = tuple[Matrix, Vector, Indices, float]
+type _Shelves = tuple[Matrix, Vector, Indices]
+type _PaidShelves = tuple[Matrix, Vector, Indices, float]
 
 
 def in_millionths(money: ArrayLike) -> Vector:

@@ -1,7 +1,5 @@
 """The routes next to a shortest one: each follows the tree of shortest paths, and joins it by another arc."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from sim.core.arrays import Flags, Indices, Matrix, Vector
@@ -9,7 +7,7 @@ from sim.core.kernels import ROUNDING, differs, kernel
 from sim.sets.base import note_cut
 from sim.sets.dijkstra import Ids, Journeys, price_links, reach
 
-Inlets: TypeAlias = tuple[Ids, Ids]  # Where the arcs into each node start, and those arcs.
+type Inlets = tuple[Ids, Ids]  # Where the arcs into each node start, and those arcs.
 
 
 @kernel

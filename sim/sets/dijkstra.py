@@ -4,8 +4,6 @@ A search is resumed while its origin and costs stay the same, and gives the rout
 would. Of equally cheap routes it keeps the first found, which is always a simple path.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,17 +18,17 @@ _BAD_COST = (
 )
 
 # Unsigned, which spares Numba a test for a negative index at every look-up.
-Ids: TypeAlias = NDArray[np.uint32]
+type Ids = NDArray[np.uint32]
 
 # Where each node's arcs start; each arc's tail, head and link; and whether routes may cross a node.
-Arcs: TypeAlias = tuple[Ids, Ids, Ids, Ids, Flags]
+type Arcs = tuple[Ids, Ids, Ids, Ids, Flags]
 # How much of each coordinate each link uses, as compressed rows.
-Usage: TypeAlias = tuple[Ids, Ids, Vector]
+type Usage = tuple[Ids, Ids, Vector]
 # Link costs; distances; the arc into each node; the heap's keys and nodes; its size and the origin; and each
 # node's slot in it.
-Search: TypeAlias = tuple[Vector, Vector, Ids, Vector, Ids, Indices, Ids]
+type Search = tuple[Vector, Vector, Ids, Vector, Ids, Indices, Ids]
 # With each round's origin and destination.
-Journeys: TypeAlias = tuple[Arcs, Usage, Search, Indices]
+type Journeys = tuple[Arcs, Usage, Search, Indices]
 
 
 def new_search(nodes: int, links: int) -> Search:

@@ -41,7 +41,7 @@ class Programs(ActionSets):
         self._first: dict[int, Vector] = {}  # The first solution seen in each round,
         self._has_two = np.zeros(self.count, np.bool_)  # and whether another has been seen.
 
-    def __getitem__(self, index: int) -> "FeasibleSet":
+    def __getitem__(self, index: int) -> FeasibleSet:
         return FeasibleSet(self, super().__getitem__(index).index)
 
     def scan(self, query: Query, start: int, stop: int) -> int:

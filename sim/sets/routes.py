@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
-def links_of(graph: "nx.Graph") -> list[tuple[Any, ...]]:
+def links_of(graph: nx.Graph) -> list[tuple[Any, ...]]:
     """The links in the order of their coordinates."""
     return list(graph.edges(keys=True) if graph.is_multigraph() else graph.edges)
 
@@ -31,7 +31,7 @@ class Roads:
     An undirected link runs both ways. A node with `through=False` may only start or end a route.
     """
 
-    def __init__(self, graph: "nx.Graph", usage: Sparse | Matrix | None = None) -> None:
+    def __init__(self, graph: nx.Graph, usage: Sparse | Matrix | None = None) -> None:
         self.nodes = {node: index for index, node in enumerate(graph)}
         self.links = links_of(graph)
         self.directed = graph.is_directed()
@@ -44,7 +44,7 @@ class Roads:
         self._use(usage)
         self._open(np.ones(len(self.links), np.bool_))
 
-    def using(self, usage: Matrix | None) -> "Roads":
+    def using(self, usage: Matrix | None) -> Roads:
         """The same roads, in which each link adds its row of `usage` to a route's action."""
         roads = copy(self)
         roads._use(usage)
@@ -64,7 +64,7 @@ class Roads:
             self.usage.data,
         )
 
-    def without(self, closed: Flags) -> "Roads":
+    def without(self, closed: Flags) -> Roads:
         """The same roads, with the flagged links closed."""
         roads = copy(self)
         roads._open(~closed)
@@ -203,7 +203,7 @@ class Paths(ActionSet):
     Pass `Roads(graph)` in place of the graph to compile it once for many trips.
     """
 
-    def __init__(self, graph: "nx.Graph | Roads", origin: Hashable, destination: Hashable) -> None:
+    def __init__(self, graph: nx.Graph | Roads, origin: Hashable, destination: Hashable) -> None:
         self.roads = graph if isinstance(graph, Roads) else Roads(graph)
         self.origin, self.destination = origin, destination
         super().__init__(

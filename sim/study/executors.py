@@ -10,7 +10,7 @@ from sim.study.outline import Outline
 from sim.study.perform import Lookout, Outcome, Ration, Viewing, perform
 from sim.study.study import Run, Study
 
-Outcomes = Generator[tuple[Run, Outcome], None, None]
+Outcomes = Generator[tuple[Run, Outcome]]
 
 
 class Audience:

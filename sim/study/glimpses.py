@@ -36,7 +36,7 @@ class Glimpse:
     offers: list[Offer] = field(default_factory=list)  # Each agent's last, with the latest at the end.
     scenery: Scenery | None = None
 
-    def brief(self) -> "Glimpse":
+    def brief(self) -> Glimpse:
         return Glimpse(self.rounds, self.time)
 
 

@@ -140,7 +140,7 @@ def read_journal(folder: Path) -> Standing | None:
     for _ in range(10):
         try:
             page = (folder / JOURNAL).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         except OSError as error:
             raise InputError(f"cannot read {folder / JOURNAL}: {error.strerror}") from None

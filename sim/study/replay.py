@@ -76,7 +76,7 @@ def briefly(document: Document, found: Fit) -> Document:
     return replace(document, values=usual | values)
 
 
-def first_run(results: "Results", table: Any, shuffled: bool = False) -> Any:
+def first_run(results: Results, table: Any, shuffled: bool = False) -> Any:
     """A table's rows of the first run that finished or, if asked for and there is one, the first shuffled."""
     labels, summary = [*results.swept, "replication"], results.summary
     runs = summary.loc[summary["status"] == "done", labels]
@@ -85,7 +85,7 @@ def first_run(results: "Results", table: Any, shuffled: bool = False) -> Any:
     return table.merge(runs.head(1), on=labels) if len(runs) else table.head(0)
 
 
-def online_of(results: "Results") -> Online | None:
+def online_of(results: Results) -> Online | None:
     """Of a log's first run that finished, if any did."""
     rows = first_run(results, results.summary).query("status == 'done'").set_index("learner")
     if rows.empty:
@@ -104,7 +104,7 @@ def online_of(results: "Results") -> Online | None:
     )
 
 
-def replay_topics(results: "Results") -> list[Topic]:
+def replay_topics(results: Results) -> list[Topic]:
     """Of a study that replayed a log."""
     if not (online := online_of(results)):
         return []

@@ -3,7 +3,6 @@
 import ast
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from sim.core import plugins
 from sim.core.errors import InputError
@@ -16,8 +15,6 @@ from sim.scenario.schema import learner_names
 from sim.scenario.sweep import Point, points_of
 from sim.study.study import Study
 from sim.study.tuning import trial_points
-
-SomePick = TypeVar("SomePick", bound=Pick)
 
 
 def validate(document: Document) -> tuple[list[Point], list[str]]:
@@ -73,5 +70,5 @@ def _with_stand_ins(point: Point) -> Point:
     return replace(point, scenario=scenario.model_copy(update=changes))
 
 
-def _or(pick: SomePick, stand_in: str | type) -> SomePick:
+def _or[SomePick: Pick](pick: SomePick, stand_in: str | type) -> SomePick:
     return pick if _is_built_in(pick) else pick.model_copy(update={"kind": stand_in, "params": {}})

@@ -31,7 +31,7 @@ Pace = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the summary rows as JSON, and nothing else.")]
 
 
-def document_of(scenario: str, settings: list[str] | None) -> "Document":
+def document_of(scenario: str, settings: list[str] | None) -> Document:
     from sim.scenario.load import open_document
     from sim.scenario.overrides import with_override
 

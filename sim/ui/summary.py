@@ -33,7 +33,7 @@ def show_sheet(sheet: TextTable, results: Results) -> None:
     show(sheet.caption, "dim")
 
 
-def show_topics(topics: "list[Topic]") -> None:
+def show_topics(topics: list[Topic]) -> None:
     for title, sentences, table, _ in topics:
         show(title, "bold")
         if table is not None:

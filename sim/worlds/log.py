@@ -78,10 +78,10 @@ class Log(RecordedWorld):
         return self._blind_spots
 
 
-_latest: dict[tuple[object, ...], "Recording"] = {}
+_latest: dict[tuple[object, ...], Recording] = {}
 
 
-def _read(keys: LogKeys, streets: "Streets | None") -> "Recording":
+def _read(keys: LogKeys, streets: Streets | None) -> Recording:
     """A study reads its log once, not once a run."""
     from sim.data.logs.reading import read_recording
 

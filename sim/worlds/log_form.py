@@ -18,7 +18,7 @@ class LogForm(ABC):
         self.names = list(names)
 
     @abstractmethod
-    def rows(self, sets: Any, chosen: Matrix) -> tuple[Indices, "DataFrame"]:
+    def rows(self, sets: Any, chosen: Matrix) -> tuple[Indices, DataFrame]:
         """The round in the block that each row belongs to, and the rows."""
 
     @abstractmethod

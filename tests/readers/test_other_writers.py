@@ -70,7 +70,9 @@ def related(total, sign, rhs):
 def with_pulp(path, maximize, matrix, signs, rhs, lower, upper, integer, costs):
     problem = pulp.LpProblem("random", pulp.LpMaximize if maximize else pulp.LpMinimize)
     x = [
-        pulp.LpVariable(f"x_{j}", finite(lower[j]), finite(upper[j]), "Integer" if whole else "Continuous")
+        problem.add_variable(
+            f"x_{j}", finite(lower[j]), finite(upper[j]), "Integer" if whole else "Continuous"
+        )
         for j, whole in enumerate(integer)
     ]
     problem += pulp.lpDot(costs.tolist(), x)

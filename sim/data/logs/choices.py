@@ -16,7 +16,7 @@ GRAIN = 2.0**-36  # Standardized features are rounded to this, so that their uni
 
 
 class Choices(Recording):
-    def __init__(self, sample: Sample, keys: LogKeys, earlier: "Choices | None" = None) -> None:
+    def __init__(self, sample: Sample, keys: LogKeys, earlier: Choices | None = None) -> None:
         """The later parts of a log take their features and their units from an `earlier` one."""
         super().__init__(sample)
         self._design: Design = earlier._design if earlier else Design(sample, keys)

@@ -33,7 +33,7 @@ def read_sample(keys: LogKeys) -> Sample:
     return READERS[keys.form](situations_of(keys), keys)
 
 
-def read_recording(keys: LogKeys, streets: "Streets | None") -> Recording:
+def read_recording(keys: LogKeys, streets: Streets | None) -> Recording:
     if streets is None:
         return (Purchases if keys.form == "baskets" else Choices)(read_sample(keys), keys)
     from sim.data.logs.routes import Journeys

@@ -21,7 +21,7 @@ class Sample:
     values: pd.DataFrame  # For each row, the columns that features are made of.
     notes: list[str] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)  # Keys that the table decided, for later tables.
-    kept: "pd.Series | None" = None  # By line of the table: whether its situation is here.
+    kept: pd.Series | None = None  # By line of the table: whether its situation is here.
     source: str = "the log, row"  # With its word for a line, as in "trips.csv, line".
 
     def __len__(self) -> int:
@@ -62,12 +62,12 @@ class Sample:
         owners = np.arange(len(situations)).repeat(sizes)
         return np.arange(len(owners)) + (self.starts[situations] + sizes - sizes.cumsum())[owners], owners
 
-    def take(self, situations: Indices) -> "Sample":
+    def take(self, situations: Indices) -> Sample:
         rows = self.rows_of(situations)[0]
         parts = (self.situations.iloc[situations], self.rows.iloc[rows], self.values.iloc[rows])
         return self._with([part.reset_index(drop=True) for part in parts], self.notes)
 
-    def followed_by(self, more: "Sample") -> "Sample":
+    def followed_by(self, more: Sample) -> Sample:
         pairs = ((self.situations, more.situations), (self.rows, more.rows), (self.values, more.values))
         return self._with([_stacked(*pair) for pair in pairs], self.notes + more.notes)
 
@@ -80,7 +80,7 @@ class Sample:
         np.add.at(sums, self.owners, pd.util.hash_pandas_object(rows, index=False).to_numpy())
         return sums
 
-    def _with(self, tables: list[pd.DataFrame], notes: list[str]) -> "Sample":
+    def _with(self, tables: list[pd.DataFrame], notes: list[str]) -> Sample:
         situations, rows, values = tables
         return Sample(situations, rows, values, notes, self.settled, source=self.source)
 

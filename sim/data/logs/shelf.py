@@ -34,7 +34,9 @@ class ShelfTable:
         for row in np.flatnonzero(pd.Index(shelves * len(self.names) + codes).duplicated())[:1]:
             within = f"for one {' and '.join(self.joints)}" if self.joints else "and does not say when"
             raise table.error(int(row), product, f"the shelf lists this product twice {within}")
-        require_memory(100 * len(visits) * np.bincount(shelves).max(), "so many visits to so long a shelf")
+        require_memory(
+            100 * len(visits) * int(np.bincount(shelves).max()), "so many visits to so long a shelf"
+        )
         receipts.reject(receipts.first_rows[~np.isin(visits, shelves)], None, self._unmatched)
         ours, theirs = (pd.DataFrame({"on": each}).reset_index() for each in (visits, shelves))
         self.owners, self.places = ours.merge(theirs, on="on")[["index_x", "index_y"]].to_numpy().T

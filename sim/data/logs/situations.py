@@ -18,7 +18,7 @@ from sim.data.readers.tables import Table
 DIFFERS = "this differs from an earlier row of the same situation"
 
 
-def cells(table: Table, column: str, may_be_text: bool) -> "Vector | pd.Categorical":
+def cells(table: Table, column: str, may_be_text: bool) -> Vector | pd.Categorical:
     """A column's numbers or, where that is allowed and it holds others too, its words."""
     try:
         return table.numbers(column)

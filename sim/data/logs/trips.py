@@ -103,7 +103,7 @@ class Ways:
         # `7#1` is node 7, reached by the parallel link with the key 1.
         named = [(step, "") if step in streets.by_name else step.partition("#")[::2] for step in steps]
         nodes = [streets.node(name.strip()) for name, _ in named]
-        links = map(self._link, nodes, nodes[1:], (key for _, key in named[1:]))
+        links = map(self._link, nodes, nodes[1:], (key for _, key in named[1:]), strict=False)
         count = len(streets.links)
         return [
             link + count * (streets.links[link][0] != tail) for tail, link in zip(nodes, links, strict=False)

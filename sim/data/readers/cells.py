@@ -97,7 +97,7 @@ def days(texts: pa.Array) -> Vector:
     given = ~distinct.str.lower().isin(MISSING)
     example = distinct[given][0]
 
-    def read(spelling: str, day_first: bool = False) -> "pd.DatetimeIndex":
+    def read(spelling: str, day_first: bool = False) -> pd.DatetimeIndex:
         return pd.to_datetime(
             distinct.where(given), format=spelling, dayfirst=day_first, utc=True, errors="coerce"
         )

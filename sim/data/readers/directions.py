@@ -34,7 +34,7 @@ _SIDED = re.compile(r"(ab|ba|reverse)_(.+)|(.+)_(ab|ba)")
 
 
 def directed_links(
-    table: "Table", ends: list[tuple[Any, Any]], links: list[Link]
+    table: Table, ends: list[tuple[Any, Any]], links: list[Link]
 ) -> Iterator[tuple[int, bool, Link]]:
     """Each link's row, whether it runs against that row, and its attributes. Those that do come last."""
     names = dict.fromkeys(name for link in links for name in link)
@@ -60,7 +60,7 @@ def directed_links(
                 yield row, back, own
 
 
-def _ways(table: "Table", usual: tuple[bool, bool]) -> tuple[str, list[tuple[bool, bool]]]:
+def _ways(table: Table, usual: tuple[bool, bool]) -> tuple[str, list[tuple[bool, bool]]]:
     """The column that gives directions, if any, and whether each row runs ahead and back."""
     from sim.data.readers.sheets import folded
 

@@ -5,14 +5,12 @@ import zlib
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from sim.core import limits
 from sim.core.errors import InputError
 from sim.core.files import parts_of
 from sim.core.notes import listening, tell
-
-Reader = TypeVar("Reader", bound=Callable[..., Any])
 
 LARGEST = 1e100  # Of the numbers in a file. Their squares can still be added.
 
@@ -56,7 +54,7 @@ def stamp_of(path: Path) -> tuple[object, ...]:
     return tuple((part, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for part, status in statuses)
 
 
-def read_once(read: Reader) -> Reader:
+def read_once[Reader: Callable[..., Any]](read: Reader) -> Reader:
     """Remember what a function makes of a file, its first argument, so that a study's runs share it."""
 
     @lru_cache(maxsize=4)

@@ -56,7 +56,7 @@ def _ids(names: list[str]) -> list[Any]:
     return numbers if list(map(str, numbers)) == names else names
 
 
-def _node_names(table: "Table", *columns: str) -> list[str]:
+def _node_names(table: Table, *columns: str) -> list[str]:
     """The cells of one column after another. 1.0 is the node 1, unless others have names such as 1.1."""
     names = [name for column in columns for name in table.words(column)]
     dotted = {name for name in names if "." in name and re.fullmatch(r"-?\d+\.\d+", name)}
@@ -65,7 +65,7 @@ def _node_names(table: "Table", *columns: str) -> list[str]:
     return [name.partition(".")[0] if name in dotted else name for name in names]
 
 
-def _filled(table: "Table", *choices: Sequence[str]) -> list[str]:
+def _filled(table: Table, *choices: Sequence[str]) -> list[str]:
     """A full column by one of the names in each of `choices`. Names that belong together come first."""
     matching = [names for names in zip(*choices, strict=False) if all(map(table.first_of, names))]
     found = []
@@ -81,7 +81,7 @@ def _filled(table: "Table", *choices: Sequence[str]) -> list[str]:
     return found
 
 
-def _table(path: Path, wanted: Sequence[str]) -> "Table":
+def _table(path: Path, wanted: Sequence[str]) -> Table:
     from sim.data.readers.tables import read_table
 
     return read_table(path, wanted)
@@ -109,7 +109,7 @@ def _from_table(path: Path) -> nx.MultiDiGraph:
 
 
 def _attributes(
-    table: "Table", ends: tuple[str, str], columns: list[str], unreadable: dict[str, str]
+    table: Table, ends: tuple[str, str], columns: list[str], unreadable: dict[str, str]
 ) -> list[Link]:
     """What the other columns hold in each row. Notes their names, and why some are not numbers."""
     from sim.data.readers.sheets import folded

@@ -89,7 +89,7 @@ class Table:
         except cells.CellError as wrong:
             value = self.texts(column)[wrong.rows[0]].as_py()
             raise self.error(wrong.rows, column, f"{value!r:.60} {wrong}") from None
-        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        except pa.ArrowNotImplementedError, pa.ArrowInvalid:
             raise InputError(f"{self.source}: the column '{column}' holds neither text nor numbers") from None
 
     def texts(self, column: str) -> pa.Array:
@@ -174,7 +174,7 @@ def _trimmed(column: pa.Array) -> pa.Array:
     return column
 
 
-def read_table(source: "Path | pd.DataFrame", wanted: Iterable[str]) -> Table:
+def read_table(source: Path | pd.DataFrame, wanted: Iterable[str]) -> Table:
     """The names of the `wanted` columns tell the header from any title above it."""
     if not isinstance(source, Path):
         return Table("the table", _from_frame(source))
@@ -188,7 +188,7 @@ def read_table(source: "Path | pd.DataFrame", wanted: Iterable[str]) -> Table:
     )
 
 
-def _from_frame(frame: "pd.DataFrame") -> Sheet:
+def _from_frame(frame: pd.DataFrame) -> Sheet:
     """Rows are counted from 0, as `iloc` counts them. Named levels of the index are columns too."""
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame, columns = frame.reset_index(levels), []
@@ -196,7 +196,7 @@ def _from_frame(frame: "pd.DataFrame") -> Sheet:
         values = series.sparse.to_dense() if hasattr(series, "sparse") else series
         try:
             column = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError, ValueError):  # Such as text among numbers.
+        except pa.ArrowException, OverflowError, TypeError, ValueError:  # Such as text among numbers.
             column = pa.array(values.astype(object).map(str, na_action="ignore"), from_pandas=True)
         columns.append(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
     return Sheet([str(name).strip() for name in frame.columns], columns, np.arange(len(frame)))

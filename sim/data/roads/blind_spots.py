@@ -71,7 +71,7 @@ def _junctions(roads: Roads, closed: Flags, ends: Indices) -> tuple[Indices, Ind
 
 def _potentials(tails: Indices, heads: Indices, usable: Flags) -> Sparse:
     """A toll into a junction with an equal refund out of it, for all but one in each connected part."""
-    (links,), total = usable.nonzero(), max(tails.max(), heads.max()) + 1
+    (links,), total = usable.nonzero(), int(max(tails.max(), heads.max())) + 1
     incidence = sparse.csr_array(
         (np.repeat([1.0, -1.0], len(links)), (np.append(heads[links], tails[links]), np.tile(links, 2))),
         shape=(total, len(usable)),

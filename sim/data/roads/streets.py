@@ -76,7 +76,7 @@ class Streets:
         given = self.attributes[link].get(key, np.nan)
         try:
             number = float(given)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             number = -1.0
         if LARGEST < number < np.inf:  # Some programs write their largest number for infinity.
             return np.inf

@@ -19,7 +19,7 @@ class Comparisons:
     sampling: Sampling
 
     @classmethod
-    def among(cls, options: Matrix, starts: Indices, chosen: Indices, sampling: Sampling) -> "Comparisons":
+    def among(cls, options: Matrix, starts: Indices, chosen: Indices, sampling: Sampling) -> Comparisons:
         """Of listed options, of which the rows `chosen` were taken."""
         return cls(_leads(options, starts, chosen), starts - np.arange(len(starts)), sampling)
 

@@ -31,7 +31,7 @@ class Sampling:
         """What unequal weights leave of the sample's size."""
         return float(1 / np.mean(self.weights**2))
 
-    def among(self, situations: Indices) -> "Sampling":
+    def among(self, situations: Indices) -> Sampling:
         return Sampling(self.weights[situations], None if self.people is None else self.people[situations])
 
     def totals(self, scores: Matrix) -> Matrix:

@@ -28,7 +28,7 @@ class Travels:
     ends: Indices
     taken: Sparse
 
-    def among(self, rows: Indices) -> "Travels":
+    def among(self, rows: Indices) -> Travels:
         return Travels(self.junctions, self.ends[rows], self.taken[rows])
 
     def log_chances(self, costs: Vector) -> Vector:
@@ -126,7 +126,7 @@ def _with_offsets(plain: Costs, details: Sparse, arcs: int) -> tuple[Sparse, Vec
 def _by_area(travels: Travels, shares: Vector, common: Vector, areas: Indices) -> Matrix:
     """The costs on the way to each area."""
     local = Costs(common, sparse.eye_array(len(common), format="csr"), np.full(len(common), BY_AREA))
-    refined = np.tile(common, (areas.max() + 1, 1))
+    refined = np.tile(common, (int(areas.max()) + 1, 1))
     for area, costs in enumerate(refined):
         (rows,) = (areas[travels.ends[:, 1]] == area).nonzero()
         if AREA_TRIPS <= len(rows) < len(shares):

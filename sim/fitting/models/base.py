@@ -48,7 +48,7 @@ class ChoiceModel(ABC):
         self.keys, self.sample = keys, sample
         self.sampling = Sampling(sample.weights, sample.people[0])
 
-    def of(self, sample: Sample) -> "ChoiceModel":
+    def of(self, sample: Sample) -> ChoiceModel:
         """The same model, of other situations."""
         return type(self)(self.keys, sample)
 
@@ -57,7 +57,7 @@ class ChoiceModel(ABC):
         return None
 
     @classmethod
-    def restored(cls, keys: dict[str, Any], sample: Sample, setting: Any) -> "ChoiceModel":
+    def restored(cls, keys: dict[str, Any], sample: Sample, setting: Any) -> ChoiceModel:
         return cls(checked(LogKeys, keys), sample)
 
     @property
@@ -85,7 +85,7 @@ class ChoiceModel(ABC):
     def estimate(self, errors: str) -> Estimate: ...
 
     @abstractmethod
-    def predict(self, estimate: Estimate, sample: Sample) -> "Vector | pd.DataFrame":
+    def predict(self, estimate: Estimate, sample: Sample) -> Vector | pd.DataFrame:
         """A number for each row of the sample or, for routes, for each trip; or else a table by situation."""
 
     @abstractmethod

@@ -137,7 +137,7 @@ class BasketModel(SimulatedModel):
     def naive(self, elements: Elements, rounds: Indices) -> Matrix:
         return elements.sets.solve((self._sales * self._prices)[None].astype(float), rounds)
 
-    def predict(self, estimate: Estimate, sample: Sample) -> "Vector | pd.DataFrame":
+    def predict(self, estimate: Estimate, sample: Sample) -> Vector | pd.DataFrame:
         """The amounts that are expected to be bought."""
         amounts = self.means(estimate, self.elements(sample), estimate.weights, DRAWS, np.abs)
         if self.keys.shelf is not None:

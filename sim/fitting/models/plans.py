@@ -28,7 +28,7 @@ class PlansModel(OracleModel):
         self.positive = keys.positive or bool(keys.program and keys.program.positive)
         self.keys = keys.model_copy(update={"positive": self.positive})
 
-    def of(self, sample: Sample) -> "PlansModel":
+    def of(self, sample: Sample) -> PlansModel:
         return PlansModel(self.keys, sample, self.program)
 
     def setting(self) -> Any:
@@ -41,7 +41,7 @@ class PlansModel(OracleModel):
         } | {key: getattr(program, key) for key in ("maximize", "rows", "columns")}
 
     @classmethod
-    def restored(cls, keys: dict[str, Any], sample: Sample, setting: Any) -> "PlansModel":
+    def restored(cls, keys: dict[str, Any], sample: Sample, setting: Any) -> PlansModel:
         data, *cells = setting["entries"]
         rows, columns = setting["rows"], setting["columns"]
         matrix = sparse.csc_array((data, cells), (len(rows), len(columns)))

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.linalg import block_diag
 
 from sim.core.arrays import Matrix, Vector
 from sim.core.errors import InputError
@@ -66,7 +67,7 @@ class WalkingRoutes(NetworkModel):
         lengths = [attributes[:, 0] * is_class for is_class in self._classes.values()]
         of_links = np.column_stack([attributes, *lengths, np.ones(len(attributes))])[self.ways.links]
         of_turns = np.array(list(self._turns.values()), float).reshape(-1, len(self.junctions.before)).T
-        return sparse.block_diag([of_links, of_turns]).toarray()
+        return block_diag(of_links, of_turns)
 
     def _travels(self, sample: Sample) -> Travels:
         arcs, owners, count = sample.rows["item"].to_numpy(), sample.owners, self.junctions.arcs
@@ -129,9 +130,9 @@ class WalkingRoutes(NetworkModel):
         taken = [each.tolist() for each in np.split(arcs, sample.starts[1:-1])]
         lengths = self.features[: junctions.arcs, 0] / self.units[0] + 1e-9
         shortest = cache(lambda *ends: junctions.cheapest(lengths, *ends))
-        naive = map(shortest, sample.situations["origin"], sample.situations["destination"])
+        naive = map(shortest, sample.situations["origin"], sample.situations["destination"], strict=True)
         hits, naive_hits = (
-            np.array(list(map(list.__eq__, each, taken)))
+            np.array(list(map(list.__eq__, each, taken, strict=True)))
             for each in (self._likeliest(estimate, sample), naive)
         )
         forks = np.log(np.bincount(junctions.before, minlength=junctions.arcs).clip(min=1))[arcs]

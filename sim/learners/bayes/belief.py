@@ -57,7 +57,7 @@ class Belief:
     rehearsed: int = 0  # The row of the history that rehearsal has reached.
 
     @classmethod
-    def of(cls, premises: Premises) -> "Belief":
+    def of(cls, premises: Premises) -> Belief:
         dim = len(premises.sizes)
         parts = (
             premises.gaussian(),

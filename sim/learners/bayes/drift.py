@@ -28,7 +28,7 @@ class Trend:
     rate: float = 0.0  # The variance of one round's move, relative to that of noise at level 1.
 
     @classmethod
-    def of(cls, dim: int) -> "Trend":
+    def of(cls, dim: int) -> Trend:
         return cls(np.zeros(dim), np.zeros((2, dim)))
 
     @property

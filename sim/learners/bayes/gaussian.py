@@ -33,7 +33,7 @@ class Gaussian(NamedTuple):
     paired: Vector  # and its covariance with that.
 
     @classmethod
-    def of(cls, prior: Prior) -> "Gaussian":
+    def of(cls, prior: Prior) -> Gaussian:
         dim = len(prior.mean)
         head = head_of(dim)
         places = np.arange(dim)

@@ -40,7 +40,7 @@ class History(NamedTuple):
     used: Indices
 
     @classmethod
-    def empty(cls) -> "History":
+    def empty(cls) -> History:
         entries, columns = np.zeros((0, ENTRIES), np.int64), np.zeros(0, np.int64)
         return cls(entries, np.zeros((0, NOTES)), columns, np.zeros(0), np.zeros(3, np.int64))
 
@@ -48,7 +48,7 @@ class History(NamedTuple):
     def rows(self) -> int:
         return int(self.used[ROWS])
 
-    def with_room(self, rows: int, columns: int, numbers: int) -> "History":
+    def with_room(self, rows: int, columns: int, numbers: int) -> History:
         """A history with the same rounds, which can take so much more."""
         return History(
             _grown(self.entries, self.used[ROWS], rows),
@@ -58,7 +58,7 @@ class History(NamedTuple):
             self.used,
         )
 
-    def extended(self, other: "History", first: int = 0) -> "History":
+    def extended(self, other: History, first: int = 0) -> History:
         """With the rounds of another from row `first` on."""
         history = self
         while (first := _append(history, other, first)) < other.used[ROWS]:

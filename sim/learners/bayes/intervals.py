@@ -22,7 +22,7 @@ class Doubt(NamedTuple):
     more: Vector
 
     @classmethod
-    def of(cls, belief: Belief, was_probed: bool, more: Vector) -> "Doubt":
+    def of(cls, belief: Belief, was_probed: bool, more: Vector) -> Doubt:
         # As in a sandwich estimator: steps that were larger than expected show that the model is too sure.
         moved, expected, cut_short = belief.record
         factor = CAUTION**was_probed
@@ -81,4 +81,4 @@ def _lengths(mean: Vector, across: Vector, known: Vector) -> tuple[float, float]
     squares = mean**2 + across
     modest = np.maximum(known**2, np.minimum(squares, TYPICAL * np.median(squares))).sum()
     least = float(np.max([min(square - reach, modest), known @ known, 1e-4 * square]))
-    return np.sqrt(least) or 1.0, np.sqrt(square + reach) or 1.0
+    return float(np.sqrt(least)) or 1.0, float(np.sqrt(square + reach)) or 1.0

@@ -57,7 +57,7 @@ class NoiseModel:
     shares: Vector  # The chance that the next round is of each kind.
 
     @classmethod
-    def of(cls, prior: Vector) -> "NoiseModel":
+    def of(cls, prior: Vector) -> NoiseModel:
         return cls(prior, prior.copy(), MODELS @ prior)
 
     def learn(self, evidence: Matrix, weights: Indices) -> None:

@@ -30,7 +30,7 @@ class People:
     trackers: dict[str, Tracker] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, dim: int) -> "People":
+    def of(cls, dim: int) -> People:
         return cls([np.zeros(size) for size in (dim, dim, 2, len(MODEL_PRIOR))])
 
     def tracker_of(self, person: str, everyone: Tracker) -> Tracker:

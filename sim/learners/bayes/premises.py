@@ -27,7 +27,7 @@ class Premises:
     unit: float = 1.0  # The length of a typical cut, against which errors on the options are measured.
 
     @classmethod
-    def of(cls, prior: Prior | None, dim: int, positive: bool) -> "Premises":
+    def of(cls, prior: Prior | None, dim: int, positive: bool) -> Premises:
         used = prior or _flat(np.ones(dim), positive)
         sizes = used.mean**2 + used.spread**2 + (used.patterns**2).sum(axis=0)
         return cls(used, MODEL_PRIOR, positive, prior is not None, sizes, used.mean / 1.2)
@@ -44,7 +44,7 @@ class Premises:
             gaussian.block[:] -= PINNED * np.outer(image, image) / (image @ along)
         return gaussian
 
-    def in_units_of(self, history: History) -> "Premises":
+    def in_units_of(self, history: History) -> Premises:
         """Fitted to the sizes of the cuts seen. It keeps its prior if those have changed little."""
         fitted, dim = self, len(self.sizes)
         if not self.knows_units:

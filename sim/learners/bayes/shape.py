@@ -25,7 +25,7 @@ class ErrorShape:
     scores: Matrix  # Sums, over rounds, of the score for each log variance and of its square.
 
     @classmethod
-    def of(cls, dim: int, positive: bool) -> "ErrorShape":
+    def of(cls, dim: int, positive: bool) -> ErrorShape:
         return cls(float(positive), float(positive), np.zeros(dim), SHAPE_DOUBT**2, np.zeros((2, dim)))
 
     def step(self, squares: Vector, from_all_rounds: bool) -> Vector:

@@ -80,7 +80,7 @@ def saved_state(folder: Path) -> FollowerState | None:
         if described["format"] != FORMAT:
             raise ValueError
         state = FollowerState.model_validate_json(text) if described["version"] <= VERSION else None
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         raise InputError(f"{path} is not a follower's state, or is damaged") from None
     if state is None:
         raise InputError(f"{path}: its format is version {described['version']}; upgrade oilo-sim to read it")

@@ -99,7 +99,7 @@ def fit(
 
 
 def _finish(
-    found: "Fit", document: Any, out: Path | None, earlier: Path | None, live: bool, as_json: bool
+    found: Fit, document: Any, out: Path | None, earlier: Path | None, live: bool, as_json: bool
 ) -> None:
     """Replay the log if it has not been added to, and save and show all."""
     from sim.core.errors import InputError
@@ -119,7 +119,7 @@ def _finish(
     if out and not (earlier and target(out).resolve() == target(earlier).resolve()):
         require_room(found, target(out))
 
-    def present(folder: Path, results: "Results | None") -> None:
+    def present(folder: Path, results: Results | None) -> None:
         found.online = online_of(results) if results else None
         found.save(target(folder))
         if as_json:
@@ -140,7 +140,7 @@ def _finish(
         say(f"The fit is in {folder}. For figures: oilo report {folder}")
 
 
-def _print_json(found: "Fit", results: "Results | None") -> None:
+def _print_json(found: Fit, results: Results | None) -> None:
     """The online learners' summary rows, each with the fit's `weights`, `errors` and `holdout`."""
 
     def records(table: Any) -> list[dict[str, Any]]:

@@ -56,7 +56,7 @@ def _spelt(action: Any) -> str:
     return action if isinstance(action, str) else " > ".join(map(str, action))
 
 
-def _show_shares(table: "DataFrame") -> None:
+def _show_shares(table: DataFrame) -> None:
     from sim.fitting.summary import MOST_ROWS, percent
     from sim.ui.terminal import show, show_table
 

@@ -40,7 +40,7 @@ def run(
     Session(out, jobs, scheduler, live, pace, as_json).conduct(plan, show_summary)
 
 
-def _export(study: "Study", folder: Path) -> None:
+def _export(study: Study, folder: Path) -> None:
     from sim.study.export import export
 
     if len(study.points) > 1:

@@ -27,7 +27,7 @@ class RouteForm(LogForm):
             raise InputError("a log has no place for congestion, or for features of links that change")
         table = pd.DataFrame(self.nodes[sets.trips], columns=["origin", "destination"])
         if self.streets.units is None:
-            table["route"] = list(map(self._route, sets.trips[:, 0].tolist(), chosen))
+            table["route"] = list(map(self._route, sets.trips[:, 0].tolist(), chosen, strict=True))
             return sets.rounds, table.map(inert)
         totals = np.where(sets.unserved()[:, None], np.nan, 0.0 - chosen * self.streets.units)
         return sets.rounds, table.map(inert).join(pd.DataFrame(totals, columns=self.names))

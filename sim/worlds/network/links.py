@@ -22,7 +22,7 @@ USUAL = {"b": 0.15, "power": 4.0, TOLL: 0.0}  # Where a congested network has no
 class LinkAttributes:
     """Holds `values` by name, in lower case. Those of the `features` are what drivers weigh."""
 
-    def __init__(self, streets: "Streets", features: list[str]) -> None:
+    def __init__(self, streets: Streets, features: list[str]) -> None:
         self.streets, self.features = streets, [name.casefold() for name in features]
         self.values = dict(zip(self.features, streets.values.T.copy(), strict=False))
         self.impassable: Flags = streets.impassable

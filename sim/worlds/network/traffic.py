@@ -39,7 +39,7 @@ class VolumeDelay:
     def slopes(self, flows: Vector) -> Vector:
         return self.delays_to_others(flows) / np.where(flows > 0, flows, inf)
 
-    def social(self) -> "VolumeDelay":
+    def social(self) -> VolumeDelay:
         """What one more driver adds to everyone's time: their own, and the delay to others."""
         return replace(self, b=self.b * (1 + self.power))
 
@@ -101,7 +101,7 @@ class Traffic:
         if loss(0) >= 0:  # Since yesterday, the tolls or the drivers have changed.
             moves = direct
         after = usual + _root(loss) * moves
-        self._habits = dict(zip(crowd, map(Habit, after, usual + moves, unserved), strict=True))
+        self._habits = dict(zip(crowd, map(Habit, after, usual + moves, unserved, strict=True), strict=True))
         self.flows, self.unserved = shares @ after, float(shares @ unserved)
         return any(afresh)
 

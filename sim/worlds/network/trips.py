@@ -41,7 +41,7 @@ class TripTable:
         return self.ends[order], self.demand[order]
 
 
-def trips_of(given: Any, streets: "Streets") -> TripTable:
+def trips_of(given: Any, streets: Streets) -> TripTable:
     """From a file or a list."""
     return _in_file(given, streets) if isinstance(given, Path) else _listed(streets, given, "trips")
 
@@ -54,7 +54,7 @@ def between_all(zones: Indices) -> TripTable:
     return TripTable(ends, np.ones(len(ends)))
 
 
-def _listed(streets: "Streets", listed: list[tuple[Any, Any, float]], source: str) -> TripTable:
+def _listed(streets: Streets, listed: list[tuple[Any, Any, float]], source: str) -> TripTable:
     """The trips that go somewhere."""
     going = [trip for trip in listed if trip[2] > 0 and trip[0] != trip[1]]
     if not going:
@@ -67,7 +67,7 @@ def _listed(streets: "Streets", listed: list[tuple[Any, Any, float]], source: st
 
 
 @read_once
-def _in_file(path: Path, streets: "Streets") -> TripTable:
+def _in_file(path: Path, streets: Streets) -> TripTable:
     from sim.data.readers.networks import read_trips
 
     return _listed(streets, read_trips(path), str(path))

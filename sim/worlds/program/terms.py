@@ -65,7 +65,7 @@ class Terms:
         for place, chance in self._by_place("column", chances):
             self.unavailable[place - self.first_column] = chance
 
-    def changed(self, changes: ProgramChanges) -> "Terms":
+    def changed(self, changes: ProgramChanges) -> Terms:
         terms = copy(self)
         terms.usual, terms.unavailable = self.usual.copy(), self.unavailable.copy()
         for place, value in self._by_place("row", changes.rhs) + self._by_place("column", changes.upper):

@@ -29,4 +29,4 @@ class LowerBoundWorld(BlockWorld):
         return Segments(np.eye(visit.count, self.dim, visit.first) / 2)
 
     def random_objective(self, rng: np.random.Generator) -> Vector:
-        return rng.choice([-1.0, 1.0], self.dim)
+        return rng.choice(np.array([-1.0, 1.0]), self.dim)

@@ -63,12 +63,12 @@ class RecordedRays(CellWorld, RecordedWorld):
         return 0.0 - self.lengths[visit.first : visit.first + visit.count].toarray()
 
 
-def _require(table: "Table", column: str, valid: Flags, cause: str) -> None:
+def _require(table: Table, column: str, valid: Flags, cause: str) -> None:
     if not valid.all():
         raise table.error(int(valid.argmin()), column, cause)
 
 
-def _indices(table: "Table", column: str, count: int) -> Indices:
+def _indices(table: Table, column: str, count: int) -> Indices:
     numbers: Vector = table.numbers(column)
     valid = (numbers >= 1) & (numbers <= count) & (numbers % 1 == 0)
     _require(table, column, valid, f"expected a whole number from 1 to {count:,}")
