@@ -86,6 +86,24 @@ def test_every_way_to_state_the_sense(file, before, sense, value):
     assert optimum(file("model.mps", MPS.replace(before, sense + before))) == value
 
 
+@pytest.mark.parametrize(
+    ("sense", "written", "cost", "maximize"),
+    [
+        ("*SENSE:Maximize", "2.000000000000e+00", 2, True),
+        ("*SENSE:Maximize", "2.000000000000e-01", 0.2, True),
+        ("*SENSE:Maximize", "-2.000000000000e0", 2, True),
+        ("*SENSE:Maximize", "-2.000000000000e-1", 0.2, True),
+        ("*SENSE:Minimize", "2.000000000000e0", 2, False),
+        ("OBJSENSE\n MAX", "2.000000000000e0", 2, True),
+        ("*SENSE:Maximize\nOBJSENSE\n MIN", "-2.000000000000e0", -2, False),
+    ],
+)
+def test_costs_as_pulp_3_and_4_write_them(file, sense, written, cost, maximize):
+    text = MPS.replace("1.0   ROOM               1.0", f"{written}\n    X  ROOM  1.0")
+    model = read_model(file("model.mps", f"{sense}\n{text}".replace("\n", "\r\n").encode()))
+    assert (model.costs.tolist(), model.maximize) == ([cost], maximize)
+
+
 @pytest.mark.parametrize(("suffix", "text", "value"), [("mps", "*SENSE:Maximize\n" + MPS, 4), ("lp", LP, 13)])
 def test_files_as_people_save_them(file, suffix, text, value):
     comment = "* café\n" if suffix == "mps" else "\\ café\n"

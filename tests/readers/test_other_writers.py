@@ -103,7 +103,6 @@ def by_number(names):
     return np.argsort([int("".join(filter(str.isdigit, name))) for name in names])
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("write", [with_pulp, with_pyomo])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_models(tmp_path, write, seed):

@@ -18,6 +18,8 @@ _WITH_A_VALUE = ("OBJSENSE", "OBJSENS", "OBJNAME", "QSECTION", "QCMATRIX")  # On
 _FIXED_FIELDS = ((1, 3), (4, 12), (14, 22), (24, 36), (39, 47), (49, 61))
 _FIXED_LINE = re.compile(r" .{2} .{8}  .{8}  .{12}   .{8}  .{12} *")
 _PULP_SENSE = re.compile(r"^\*[ \t]*SENSE[ \t]*:[ \t]*max", re.IGNORECASE | re.MULTILINE)
+# Under that comment PuLP 4 negates the costs, and PuLP 3 does not. Only their exponents differ: e0 and e+00.
+_PULP_4_NUMBER = re.compile(r" -?\d\.\d{12}e-?\d$", re.MULTILINE)
 _WITHOUT_A_VALUE = {"FR": (-inf, inf), "MI": (-inf, None), "PL": (None, inf), "BV": (0.0, 1.0)}
 
 
@@ -46,6 +48,7 @@ class _Mps(Draft):
     def __init__(self, path: Path, text: str) -> None:
         super().__init__(path, text)
         self.maximize = bool(_PULP_SENSE.search(text))  # OBJSENSE overrules this comment.
+        self.is_negated = self.maximize and bool(_PULP_4_NUMBER.search(text))
         self.kinds: dict[str, str] = {}  # Of every row. Those of kind N constrain nothing.
         self.objective = ""
         self.rhs: dict[str, float] = {}
@@ -94,7 +97,7 @@ class _Mps(Draft):
     def _sense(self, fields: list[str]) -> None:
         if fields[0][:3].lower() not in ("max", "min"):
             raise self.error(f"the objective's sense must be MAX or MIN, not '{fields[0]:.40}'")
-        self.maximize = fields[0][:3].lower() == "max"
+        self.maximize, self.is_negated = fields[0][:3].lower() == "max", False
 
     def _objective(self, fields: list[str]) -> None:
         if self.columns:
@@ -137,7 +140,7 @@ class _Mps(Draft):
             ):
                 raise self.error(f"'{name}' has two coefficients in the row '{row}'")
             if row == self.objective:
-                self.costs[column] = value
+                self.costs[column] = -value if self.is_negated else value
             elif row in self.rows:
                 self.entries[self.rows[row], column] = value
 
