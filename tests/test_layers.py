@@ -29,7 +29,7 @@ def part_of(name):
 
 def imports():
     """Each (importing file, its part, imported module), wherever in the file the import stands."""
-    for path in PACKAGE.rglob("*.py"):
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:  # That lists the public names.
         part = part_of(path.relative_to(PACKAGE).parts[0])
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):

@@ -2,11 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from zipfile import BadZipFile
 from zlib import error as ZlibError  # noqa: N812
 
 import numpy as np
+lazy from pandas import DataFrame
 
 from sim.analysis.tables import TABLES, WORLD_TABLES, Tables
 from sim.core.errors import InputError
@@ -14,9 +15,6 @@ from sim.core.files import replacing
 from sim.core.followed import refuse_followed
 from sim.core.wording import inert
 from sim.engine.record import Columns, Record
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 FORMAT = 1
 

@@ -1,14 +1,10 @@
 """What must stand with a study's figures wherever they go: runs that they lack, and doubts about tuning."""
 
-from typing import TYPE_CHECKING
+lazy from pandas import DataFrame
 
 from sim.analysis.statistics import LAPSES, lapses
 from sim.core.wording import counted
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from sim.analysis.folder import Manifest
+lazy from sim.analysis.folder import Manifest
 
 _VERBS = {"failed": "failed", "interrupted": "was interrupted"}
 

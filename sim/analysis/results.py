@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from sim.analysis.folder import Manifest, read_manifest, tables_in
 from sim.analysis.tables import TABLES, WORLD_TABLES, Tables
 from sim.analysis.view import ResultsView
 from sim.core.errors import InputError
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from sim.analysis.crosstab import Crosstab
+lazy from sim.analysis.figures.catalogue import figure_of
+lazy from sim.analysis.latex import PaperTable
 
 
 class Results(ResultsView):
@@ -25,8 +28,6 @@ class Results(ResultsView):
         `cone` take `x="time"`; `estimates` and `map` take `agent` and `replication`, and `world` the latter.
         `curves`, `sweep`, `cone` and `estimates` draw on your own axes if given `ax`.
         """
-        from sim.analysis.figures.catalogue import figure_of
-
         return figure_of(self, what, **options)
 
     def latex(
@@ -40,16 +41,11 @@ class Results(ResultsView):
         `rows` and `columns` each name `learner`, swept keys, or columns of the summary to show. `labels`
         gives other text for any of those, for a learner or for a swept value; there, `$...$` is mathematics.
         """
-        from sim.analysis.crosstab import Crosstab
-        from sim.analysis.latex import PaperTable
-
         return str(PaperTable(Crosstab(self, rows, columns), labels))
 
 
 class _StoredTables(Tables):
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        import pandas as pd
-
         super().__init__([point["labels"] for point in manifest["points"]], [])
         for name in TABLES:
             path = folder / f"{name}.parquet"

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
+lazy from pandas import DataFrame
 
 from sim.engine.record import SUMMARY_COLUMNS, Columns, Record
 from sim.scenario.sweep import Label
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 WORLD_TABLES = ("world", "events", "outcomes")  # Release 0.1 wrote none of these.
 TABLES = ("summary", "curves", "estimates", *WORLD_TABLES)
@@ -47,8 +46,6 @@ class Tables:
 
     @cached_property
     def summary(self) -> DataFrame:
-        import pandas as pd
-
         rows = [row for _, record in self.records for row in record.summary]
         columns: dict[str, Any] = {}
         for key, kind in SUMMARY_COLUMNS.items():
@@ -111,8 +108,6 @@ class Tables:
         return self._frame(lengths, columns)
 
     def _frame(self, lengths: list[int], columns: dict[str, Any]) -> DataFrame:
-        import pandas as pd
-
         points = np.repeat(np.array([point for point, _ in self.records], np.int64), lengths)
         swept = {column: values[points] for column, values in self.points.items()}
         return pd.DataFrame(swept | columns, copy=False)
@@ -163,8 +158,6 @@ class Selection(Tables):
         return self._rows_of(self._whole.outcomes)
 
     def _rows_of(self, table: DataFrame) -> DataFrame:
-        import pandas as pd
-
         if self._learners and "learner" in table:
             table = table[table["learner"].isin(self._learners)]
         if not self.points or table.empty:

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+lazy from pandas import DataFrame
 
 from sim.analysis.folder import Manifest
 from sim.analysis.tables import Selection, Tables
 from sim.core.errors import InputError
 from sim.core.wording import null_text, printable
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+lazy from sim.analysis.remarks import on_lapses, on_tuning
+lazy from sim.analysis.statistics import means, paired_differences
 
 
 class ResultsView:
@@ -74,14 +75,10 @@ class ResultsView:
 
     def table(self, *columns: str) -> DataFrame:
         """For each sweep point and learner: each column's mean, and half the width of its 95% interval."""
-        from sim.analysis.statistics import means
-
         return means(self.summary, self.swept, columns)
 
     def differences(self, column: str = "shortfall", baseline: str | None = None) -> DataFrame:
         """Each learner minus the baseline, paired by replication. By default that is each point's best."""
-        from sim.analysis.statistics import paired_differences
-
         return paired_differences(self.summary, self.swept, column, baseline)
 
     def _shown(self) -> DataFrame:
@@ -94,8 +91,6 @@ class ResultsView:
         return table.fillna({"tuned": ""})
 
     def _remarks(self) -> list[str]:
-        from sim.analysis.remarks import on_lapses, on_tuning
-
         return list(map(printable, on_lapses(self.summary, self.swept) + on_tuning(self.study)))
 
     def _repr_html_(self) -> str:

@@ -15,6 +15,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from numba import config, types
 from numba.core import event
+lazy from loky import cpu_count
 
 from sim.core.arrays import Flags, IndexMatrix, Indices, Matrix, Vector
 from sim.core.threads import ONE_THREAD
@@ -86,8 +87,6 @@ def _is_missing(kernel: Any) -> bool:
 
 
 def _has_spare_core() -> bool:
-    from loky import cpu_count
-
     return parent_process() is None and cpu_count() > 1  # A worker's fellows have the other cores.
 
 

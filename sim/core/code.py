@@ -1,8 +1,10 @@
 """A user's code as it is in memory: telling one version from another, and sending it to a worker."""
 
 import dis
+import inspect
 import pickle
 import sys
+from annotationlib import Format, get_annotations
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property, lru_cache
@@ -12,10 +14,11 @@ from importlib.metadata import distributions
 from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, MappingProxyType, ModuleType
 from typing import Any
 
 from pydantic import BaseModel
+lazy import cloudpickle
 
 from sim.core.errors import InputError
 
@@ -43,6 +46,11 @@ def is_library(module: str | None) -> bool:
     )
 
 
+def signature(function: Any) -> inspect.Signature:
+    """A user's annotations may name types that only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
 def fingerprint(value: Any, package: str | None = None) -> str:
     """The same in every process, until the value changes or any code or data of the user's that it uses.
 
@@ -63,6 +71,9 @@ class _Fingerprints:
         self._seen: dict[int, tuple[str, Any]] = {}  # Holding a value keeps its id from being used again.
 
     def of(self, value: Any) -> str:
+        if isinstance(value, LazyImportType):
+            with suppress(ImportError):
+                value = value.resolve()
         if type(value) in (type(None), bool, int, float, complex, str):
             return repr(value)
         if isinstance(value, bytes | bytearray):
@@ -157,22 +168,31 @@ def _object_parts(value: Any) -> list[Any]:
     return parts
 
 
+def _itself(value: Any) -> Any:
+    return value
+
+
 def _cached(function: Any, options: Any) -> Any:
     return lru_cache(**options)(function)
 
 
 def packed(value: Any) -> bytes:
     """A pickle that holds the user's own code as it is here, and opens on any operating system."""
-    import cloudpickle
 
     class Packer(cloudpickle.Pickler):
         def reducer_override(self, part: Any) -> Any:
             if isinstance(part, PurePath):
                 return Path, (part.as_posix(),)
+            if isinstance(part, LazyImportType):
+                return _itself, (part.resolve(),)
             if isinstance(part, cached_property):  # Neither this nor the next can pickle itself.
                 return cached_property, (part.func,), {"attrname": part.attrname}
             if isinstance(part, _CACHED) and not is_library(part.__module__):
                 return _cached, (part.__wrapped__, part.cache_parameters())
+            if isinstance(part, FunctionType) and part.__annotate__ and not is_library(part.__module__):
+                # Cloudpickle would evaluate them, and they may name what only a type checker imports.
+                registered.callback(setattr, part, "__annotate__", part.__annotate__)
+                part.__annotations__ = get_annotations(part, format=Format.STRING)
             if isinstance(part, type | FunctionType | ModuleType):
                 name = part.__name__ if isinstance(part, ModuleType) else part.__module__
                 known = cloudpickle.list_registry_pickle_by_value()

@@ -1,12 +1,12 @@
 """Registries of the kinds of world, behaviour, learner and operator."""
 
 import importlib
-import inspect
 import pkgutil
 from collections.abc import Callable
 from functools import cached_property
 
 from sim.core import plugins
+from sim.core.code import signature
 from sim.core.errors import InputError, did_you_mean
 from sim.core.params import Params
 
@@ -71,7 +71,7 @@ class Registry[Base]:
 
     def _require_constructor(self, kind: type) -> None:
         try:
-            inspect.signature(kind).bind(*inspect.signature(self.base).parameters)
+            signature(kind).bind(*signature(self.base).parameters)
         except TypeError:
             raise InputError(
                 f"{kind.__name__}: set it up in `start(self)`, in place of `__init__`, "

@@ -107,8 +107,11 @@ def _run(path: Path) -> ModuleType:
             stack.callback(sys.meta_path.remove, helpers)
             sys.path.append(str(helpers.folder))  # For a module whose name it works out as it runs.
             stack.callback(sys.path.remove, str(helpers.folder))
+            stack.callback(sys.set_lazy_imports_filter, sys.get_lazy_imports_filter())
+            sys.set_lazy_imports_filter(helpers.may_wait)
             loader = _Source(name, str(path.absolute()))
-            spec = spec_from_file_location(name, loader.path, loader=loader)
+            # The stubs still ask for `load_module`, which Python has dropped.
+            spec = spec_from_file_location(name, loader.path, loader=loader)  # type: ignore[arg-type]
             assert spec is not None
             sys.modules[name] = module = module_from_spec(spec)
             try:
@@ -148,6 +151,10 @@ class _Helpers:
         if not all(map(self._is_current, loaded.values())):
             for name in loaded:
                 del sys.modules[name]
+
+    def may_wait(self, importer: str | None, name: str, members: Any) -> bool:
+        """Whether a `lazy import` stays lazy. A helper can be found only while its file is run."""
+        return not self._covers(name)
 
     def _covers(self, module: str) -> bool:
         return module.partition(".")[0] in self.names

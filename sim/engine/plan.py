@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from itertools import islice
 from math import ceil, isnan
-from typing import TYPE_CHECKING
 
 from sim.behaviours.base import Behaviour, perturb
 from sim.core import limits
@@ -27,9 +26,7 @@ from sim.scenario.picks import LearnerPick
 from sim.scenario.schema import AgentGroup, Scenario, learner_names
 from sim.worlds.base import BlockWorld, RecordedWorld, World
 from sim.worlds.context import with_context
-
-if TYPE_CHECKING:
-    from sim.fitting.population import Population
+lazy from sim.fitting.population import Population
 
 TRUTH = "truth"
 LARGEST_DEFAULT_CONE = 128
@@ -164,8 +161,6 @@ class Plan:
     def _population(self, group: AgentGroup) -> Population | None:
         if group.fit is None:
             return None
-        from sim.fitting.population import Population
-
         return Population(group.fit, self.world)
 
     def _objective(self, index: int, name: str, population: Population | None) -> Vector | None:

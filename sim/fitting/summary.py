@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import ndtr
 
 from sim.core.wording import TextTable, counted, number, printable
 from sim.fitting.fitted import FittedModel
@@ -176,8 +177,6 @@ def _on_shares(fit: FittedModel) -> Topic | None:
 
 
 def _on_tastes(fit: FittedModel) -> Topic | None:
-    from scipy.special import ndtr
-
     if fit.estimate.tastes is None:
         return None
     weights = fit.weights[fit.weights["identifiable"]][:MOST_ROWS]

@@ -1,6 +1,8 @@
 """The directions along which no offered set varies, which no choice can reveal."""
 
 import numpy as np
+lazy from scipy import sparse
+lazy from scipy.sparse.linalg import splu
 
 from sim.core.arrays import Flags, Matrix, Sparse, Vector
 from sim.core.errors import InputError
@@ -13,9 +15,6 @@ class BlindSpots:
         self.count: int = 0 if basis is None else np.shape(basis)[0]
         self.identifiable: Flags = np.ones(dim, np.bool_)  # The coordinates with no part in the span.
         if self.count:
-            from scipy import sparse
-            from scipy.sparse.linalg import splu
-
             self.basis = sparse.csr_array(basis, dtype=float)
             if self.basis.shape != (self.count, dim):
                 raise InputError(f"each hidden direction must be a row of {dim} numbers")
@@ -29,8 +28,6 @@ class BlindSpots:
     @classmethod
     def along(cls, unseen: Flags, also: Vector | None = None) -> BlindSpots:
         """The span of the flagged coordinates, and of one more direction."""
-        from scipy import sparse
-
         rows = [sparse.eye_array(len(unseen), format="csr")[unseen]] if unseen.any() else []
         rows += [] if also is None else [sparse.csr_array(also[None])]
         return cls(len(unseen), sparse.vstack(rows) if rows else None)

@@ -1,6 +1,7 @@
 """Cuts ⟨c, a⟩ ≥ 0: telling them apart, and deciding whether any objective satisfies them all."""
 
 import numpy as np
+lazy import highspy
 
 from sim.core.arrays import Matrix, Vector
 from sim.core.kernels import dot, kernel
@@ -23,8 +24,6 @@ class Interior:
     """The linear program that maximizes the least margin of some unit cuts, over a box."""
 
     def __init__(self, cuts: Matrix, low: float = -1.0, high: float = 1.0) -> None:
-        import highspy
-
         self.cuts, dim = cuts, cuts.shape[1]
         self._highs = highspy.Highs()
         self._highs.setOptionValue("output_flag", False)

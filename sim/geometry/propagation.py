@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from math import erfc, log, pi, sqrt
 
 import numpy as np
+lazy from scipy.linalg import lapack
 
 from sim.core.ahead import expect
 from sim.core.arrays import Flags, Indices, Matrix, Vector
@@ -99,8 +100,6 @@ class ConeFit:
 
     def _refresh(self, whitened: Matrix, sites: Matrix) -> Matrix:
         """Become the prior times the sites. Returns their cuts in the new coordinates."""
-        from scipy.linalg import lapack
-
         scaled = whitened * np.sqrt(sites[:, :1])
         root, failed = lapack.dpotrf(self.frame.T @ self.frame + scaled.T @ scaled)
         if failed:

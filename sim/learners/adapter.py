@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from pydantic import create_model
 
 from sim.core.arrays import Vector, as_vector, require_finite
+from sim.core.code import signature
 from sim.core.errors import InputError
 from sim.learners.base import LEARNERS, Learner
 from sim.sets.base import ActionSet
@@ -27,7 +28,7 @@ class Adapter(Learner):
             self.inner = self.wrapped(self.setting, self.params)
         else:
             known = {name: getattr(self.setting, name) for name in self.told}
-            defaults = inspect.signature(self.wrapped).parameters
+            defaults = signature(self.wrapped).parameters
             given = {
                 name: value
                 for name, value in known.items()
@@ -68,7 +69,7 @@ def adapted(kind: type) -> type:
             f"{kind.__name__}: a learner needs the methods predict() and observe(offer, action), "
             "or must be a subclass of sim.Learner"
         )
-    arguments = inspect.signature(kind).parameters
+    arguments = signature(kind).parameters
     members: dict[str, Any] = {"wrapped": kind, "__module__": kind.__module__, "__doc__": kind.__doc__}
     members |= {
         name: getattr(kind, name) for name in ("domains", "default_domain", "only_dim") if hasattr(kind, name)
@@ -87,7 +88,7 @@ def _keys(kind: type) -> type:
             _PLAIN_TYPES.get(getattr(argument.annotation, "__name__", argument.annotation), Any),
             ... if argument.default is argument.empty else argument.default,
         )
-        for name, argument in inspect.signature(kind).parameters.items()
+        for name, argument in signature(kind).parameters.items()
         if name not in TOLD and argument.kind not in (argument.VAR_KEYWORD, argument.VAR_POSITIONAL)
     }
     return create_model(f"{kind.__name__}Keys", __base__=Learner.Params, __module__=kind.__module__, **fields)

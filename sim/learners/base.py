@@ -116,7 +116,10 @@ class Learner:
         return None
 
     def confidence(self, units: Vector | None = None) -> Confidence | None:
-        """How sure it is of c*/units, normalized, if the method can tell."""
+        """The 95% intervals of c*/units, normalized, as `lower` and `upper`; and `noise` and `outliers`.
+
+        It is None if the method cannot tell.
+        """
         return None
 
     def draw(self, rng: np.random.Generator, count: int) -> Matrix:

@@ -2,6 +2,7 @@ from math import sqrt
 from typing import Any
 
 import numpy as np
+lazy from scipy.optimize import nnls
 
 from sim.core.arrays import Matrix, Vector, unit
 from sim.core.kernels import dot, kernel
@@ -64,8 +65,6 @@ class EllipsoidalCone(Learner):
 
     def _span(self, spanning: Matrix) -> None:
         """Start from the narrowest circular cone around {c : ⟨c, δ⟩ ≥ 0 for each spanning δ}."""
-        from scipy.optimize import nnls
-
         count = len(spanning)
         basis, coordinates = np.linalg.qr(spanning.T)
         rays = unit(np.linalg.inv(coordinates))

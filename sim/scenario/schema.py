@@ -23,6 +23,8 @@ from sim.scenario.document import Document
 from sim.scenario.picks import MOST_LEARNERS, BehaviourPick, LearnerPick, OperatorPick, WorldPick, check_keys
 from sim.worlds.network.keys import Trips
 from sim.worlds.shop.keys import Amount
+lazy from sim.fitting.fit import Fit
+lazy from sim.fitting.storage import FILE
 
 Number = Annotated[float, Field(ge=-1e100, le=1e100)]
 
@@ -40,9 +42,6 @@ Objective = Annotated[
 
 def _saved_fit(given: Any, info: ValidationInfo) -> Any:
     """The file of a fit, which may be named by its folder; or a fit itself."""
-    from sim.fitting.fit import Fit
-    from sim.fitting.storage import FILE
-
     if isinstance(given, str | Path) and Path(given).suffix != ".zip":
         with suppress(ValidationError):
             return locate(type(given)(Path(given, FILE)), info)

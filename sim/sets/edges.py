@@ -1,6 +1,7 @@
 """The vertices next to one of a linear program, from its basis, with no further solve."""
 
 import numpy as np
+lazy from scipy.linalg import qr
 
 from sim.core.arrays import Flags, Matrix, Vector
 from sim.core.kernels import ROUNDING, kernel
@@ -25,8 +26,6 @@ def adjacent_vertices(matrix: Matrix, bounds: Matrix, vertex: Vector, basic: Fla
 
 def basis_at(matrix: Matrix, bounds: Matrix, point: Vector) -> Flags:
     """A basis that holds as many as it can of the rows and columns that are off their bounds."""
-    from scipy.linalg import qr
-
     system = np.hstack([-np.eye(len(matrix)), matrix / abs(matrix).max(axis=1, keepdims=True).clip(1e-300)])
     is_free = _room(matrix, bounds, point)[0].all(axis=0)
     preference = np.where(is_free, 1e5, np.where(bounds[0] < bounds[1], 1.0, 1e-5))

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+lazy import highspy
 
 from sim.core import stopping
 from sim.core.arrays import Flags, Matrix, Sparse, Vector
@@ -70,8 +71,6 @@ def row_scales(matrix: Sparse) -> Vector:
 
 def highs_for(matrix: Sparse, bounds: Matrix, integer: Flags | None = None) -> Any:
     """A solver that maximizes over a model. Without `integer`, it runs the simplex method alone."""
-    import highspy
-
     highs: Any = highspy.Highs()
     scales = row_scales(matrix)
     (rows, columns), matrix = matrix.shape, matrix.multiply(scales[:, None]).tocsc()

@@ -4,19 +4,18 @@ from collections.abc import Hashable, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+lazy import networkx as nx
+lazy from scipy.sparse.csgraph import connected_components
 
 from sim.core.arrays import Flags, Indices, Matrix, Sparse, Vector
 from sim.core.errors import InputError
 from sim.sets.base import ActionSet, ActionSets, Cuts, Query, not_in_set, whole_numbers
 from sim.sets.detours import Inlets, list_detours
 from sim.sets.dijkstra import Arcs, count_routes, misjudge_route, new_search, scan_routes
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 
 def links_of(graph: nx.Graph) -> list[tuple[Any, ...]]:
@@ -100,8 +99,6 @@ class Roads:
 
     def is_route(self, crossings: Vector, origin: Hashable, destination: Hashable) -> bool:
         """Whether some walk crosses each link so many times. As real ones do, it may turn back or loop."""
-        from scipy.sparse.csgraph import connected_components
-
         (used,), count = crossings.nonzero(), len(self.nodes)
         (tails, heads), start, end = self.ends[used].T, self.node(origin), self.node(destination)
         # With a link from its end back to its start, a walk is an Euler circuit.

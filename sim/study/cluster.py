@@ -15,6 +15,8 @@ from typing import Any
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
+lazy from distributed import get_worker
+
 from sim.core.errors import InputError, RunError
 from sim.core.files import parts_of
 from sim.core.plugins import with_imports
@@ -144,8 +146,6 @@ _SENT: WeakValueDictionary[Any, Any] = WeakValueDictionary()
 
 
 def _perform(order: _Order, *parcels: _Parcel) -> Outcome:
-    from distributed import get_worker
-
     for name, here in code_versions().items():
         if order.versions.get(name) != here:
             return f"{name} is {here} on a worker, and {order.versions.get(name)} here; install the same"

@@ -9,6 +9,7 @@ from time import perf_counter, sleep, thread_time
 from typing import Any
 
 from numba.core import event
+lazy from threadpoolctl import ThreadpoolController
 
 from sim.core import stopping
 from sim.core.plugins import cause_of
@@ -190,6 +191,5 @@ def one_thread() -> AbstractContextManager[Any]:
 @cache
 def _thread_pools() -> Any:
     import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be loaded to be found)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sim.core.errors import RunError
 from sim.core.wording import number
@@ -13,9 +13,9 @@ from sim.fitting.online import Online
 from sim.fitting.storage import FILE
 from sim.fitting.summary import Topic, on_the_replay, text_table, weight_columns
 from sim.scenario.document import Document
-
-if TYPE_CHECKING:
-    from sim.analysis.results import Results
+lazy from sim.analysis.results import Results
+lazy from sim.study.run import conduct, executor_for
+lazy from sim.study.study import Study
 
 ORDER = "world.shuffle"
 WORK, LEAST_ROUNDS = 50_000, 200  # Unasked, a replay takes so many choices times weights, or else so many.
@@ -47,9 +47,6 @@ def fit(
 
 
 def _replay(document: Document) -> Online:
-    from sim.study.run import conduct, executor_for
-    from sim.study.study import Study
-
     results = conduct(Study(document), executor_for(1))
     if not (online := online_of(results)):
         raise RunError(results.summary["error"].iloc[0])

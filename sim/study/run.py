@@ -23,6 +23,8 @@ from sim.study.perform import failure, one_thread
 from sim.study.store import TRIALS_FOLDER, Store
 from sim.study.study import Run, Study, document_of
 from sim.study.tuning import TrialAudience, Tuning
+lazy from sim.study.cluster import Cluster
+lazy from sim.study.processes import Processes
 
 
 class Interrupted(KeyboardInterrupt):
@@ -57,12 +59,8 @@ def executor_for(jobs: int, cluster: Any = None) -> Executor:
     if cluster is not None:
         if jobs > 1:
             raise InputError("give either a number of jobs or a Dask scheduler, not both")
-        from sim.study.cluster import Cluster
-
         return Cluster(cluster)
     if jobs > 1:
-        from sim.study.processes import Processes
-
         return Processes(jobs)
     return Serial()
 

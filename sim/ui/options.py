@@ -1,12 +1,13 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from sim.scenario.document import Document
+lazy from sim.scenario.document import Document
+lazy from sim.scenario.load import open_document
+lazy from sim.scenario.overrides import with_override
 
 Scenario = Annotated[str, Argument(metavar="SCENARIO", help="A YAML file, or a bundled name such as shop.")]
 Settings = Annotated[
@@ -32,9 +33,6 @@ Json = Annotated[bool, Option("--json", help="Print the summary rows as JSON, an
 
 
 def document_of(scenario: str, settings: list[str] | None) -> Document:
-    from sim.scenario.load import open_document
-    from sim.scenario.overrides import with_override
-
     document = open_document(scenario)
     for text in settings or []:
         document = with_override(document, text)

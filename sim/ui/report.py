@@ -22,6 +22,7 @@ from sim.analysis.results import Results
 from sim.analysis.stress import stress_tests
 from sim.analysis.view import ResultsView
 from sim.core.wording import TextTable, colours_of, counted, printable
+lazy from sim.study.replay import replay_topics
 
 POINTS_IN_DETAIL = 3
 ROWS_ON_THE_PAGE = 2000
@@ -88,8 +89,6 @@ class Report:
         is_log = self.results.study["scenario"]["world"]["kind"] == "log"
         if not is_log or set(self.results.swept) - {"world.shuffle"}:  # `oilo fit` sweeps that key.
             return []
-        from sim.study.replay import replay_topics
-
         return [
             Section(title, sentences, sheets=[table] if table else [])
             for title, sentences, table, _ in replay_topics(self.results)

@@ -20,6 +20,7 @@ from sim.study.store import new_folder
 from sim.study.study import Study
 from sim.ui.progress import CONTROLS, Progress
 from sim.ui.terminal import console, say
+lazy from sim.ui.dashboard.live import Dashboard
 
 
 @dataclass
@@ -66,8 +67,6 @@ def audience_for(
     screen = console(stderr=True)
     if not (live and sys.stderr.isatty() and screen.is_interactive and screen.encoding.startswith("utf")):
         return Progress(pace)
-    from sim.ui.dashboard.live import Dashboard
-
     return Dashboard(pace, screen, controls)
 
 

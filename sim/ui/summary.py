@@ -1,14 +1,15 @@
 """What a finished study prints. Statistics need pandas, which must not delay the dashboard's first frame."""
 
 import sys
-from typing import TYPE_CHECKING
 
 from sim.analysis.results import Results
 from sim.core.wording import TextTable, colours_of, counted, number
 from sim.ui.terminal import plain, show, show_table
-
-if TYPE_CHECKING:
-    from sim.fitting.summary import Topic
+lazy from sim.analysis.comparison import comparison
+lazy from sim.analysis.outcomes import outcome_sheet
+lazy from sim.analysis.stress import stress_tests
+lazy from sim.fitting.summary import Topic
+lazy from sim.study.replay import replay_topics
 
 MOST_ROWS = 120
 
@@ -43,12 +44,7 @@ def show_topics(topics: list[Topic]) -> None:
 
 
 def show_summary(results: Results) -> None:
-    from sim.analysis.comparison import comparison
-    from sim.analysis.outcomes import outcome_sheet
-
     if results.study["scenario"]["world"]["kind"] == "log" and len(results.tables.records) == 1:
-        from sim.study.replay import replay_topics
-
         show_topics(replay_topics(results))
         return
     show_sheet(comparison(results, brief=True, sign=plus_minus()), results)
@@ -80,8 +76,6 @@ def show_summary(results: Results) -> None:
 
 
 def show_stress(results: Results) -> None:
-    from sim.analysis.stress import stress_tests
-
     for test in stress_tests(results):
         if test.case:
             show(test.case, "bold underline")

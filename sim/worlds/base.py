@@ -1,6 +1,5 @@
 """What every world is."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 
 from sim.core import params
 from sim.core.arrays import Flags, Matrix, Vector, as_vector, require_finite, unit
+from sim.core.code import signature
 from sim.core.errors import InputError
 from sim.core.kinds import Registry
 from sim.core.streams import Streams
@@ -215,7 +215,7 @@ def timeline_of(world: World) -> Timeline:
 
 def caller(method: Callable[..., Any], first: str) -> Callable[[Any, float, str], Any]:
     """Calls a world's method with whichever it names of `first`, `time` and `agent`."""
-    parameters = list(inspect.signature(method).parameters.values())
+    parameters = list(signature(method).parameters.values())
     known = (first, "time", "agent")
     if [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD] == list(known):
         return method

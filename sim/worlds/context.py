@@ -5,6 +5,7 @@ from math import sqrt
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from sim.core import limits
 from sim.core.arrays import Flags, Matrix, Vector, unit
@@ -138,7 +139,5 @@ def names_in_context(names: Sequence[str], features: Sequence[str]) -> list[str]
 
 def blind_spots_in_context(plain: BlindSpots, width: int) -> BlindSpots:
     """What is hidden in the plain sets is hidden in each column of the matrix."""
-    from scipy import sparse
-
     basis = sparse.kron(plain.basis, sparse.eye_array(width), format="csr") if plain.count else None
     return BlindSpots(len(plain.identifiable) * width, basis)

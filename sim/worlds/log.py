@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +10,9 @@ from sim.data.roads.keys import NetworkChanges
 from sim.geometry.blind_spots import BlindSpots
 from sim.sets.base import ActionSets
 from sim.worlds.base import WORLDS, RecordedWorld, Visit
-
-if TYPE_CHECKING:
-    from sim.data.logs.recording import Recording
-    from sim.data.roads.streets import Streets
+lazy from sim.data.logs.reading import read_recording
+lazy from sim.data.logs.recording import Recording
+lazy from sim.data.roads.streets import Streets, streets_of
 
 
 @WORLDS.register("log")
@@ -29,8 +27,6 @@ class Log(RecordedWorld):
         keys = self.params
         self.streets = self.closed = None
         if keys.network:
-            from sim.data.roads.streets import streets_of
-
             self.streets = streets_of(keys.network, self.streams["network"])
             self.closed = np.zeros(len(self.streets.links), np.bool_)
         self.log = log = _read(keys, self.streets)
@@ -83,8 +79,6 @@ _latest: dict[tuple[object, ...], Recording] = {}
 
 def _read(keys: LogKeys, streets: Streets | None) -> Recording:
     """A study reads its log once, not once a run."""
-    from sim.data.logs.reading import read_recording
-
     sources = [each for each in (keys.file, keys.table, keys.shelf) if each is not None]
     if not all(isinstance(each, Path) for each in sources):
         return read_recording(keys, streets)

@@ -3,12 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pandas import DataFrame
 
 from sim.core.arrays import Indices, Matrix
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 class LogForm(ABC):

@@ -264,6 +264,45 @@ def test_an_imported_class_is_what_is_in_memory_also_for_workers(home):
         ratio(kind, out="out")
 
 
+DEFERRING = """
+from typing import TYPE_CHECKING
+lazy import numpy as np
+lazy from helper import VALUE
+
+if TYPE_CHECKING:
+    from elsewhere import Count, Offer
+
+class Fixed:
+    size: Count
+
+    def __init__(self, dim: Count, factor: float = 1.0):
+        self.factor = factor
+
+    def predict(self):
+        return np.array([1.0, self.factor * VALUE])
+
+    def observe(self, offer: Offer, action):
+        pass
+"""
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_file_may_defer_its_imports_and_annotations(tmp_path, jobs):
+    (tmp_path / "fixed.py").write_text(DEFERRING)
+    for value in (2, 3):
+        (tmp_path / "helper.py").write_text(f"VALUE = {value}")
+        assert ratio({"kind": f"{tmp_path}/fixed.py:Fixed", "factor": 2}, jobs=jobs) == 2 * value
+
+
+def test_an_imported_class_may_defer_them_too(home):
+    (home / "fixed.py").write_text(DEFERRING)
+    kind = import_module("fixed").Fixed
+    assert pickle.loads(packed(kind))(2).predict().tolist() == [1, 2]
+    unused = fingerprint(kind)
+    assert ratio(kind, jobs=2) == ratio(kind) == 2
+    assert fingerprint(kind) == unused
+
+
 READER = """
 import sim
 

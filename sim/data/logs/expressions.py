@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import formulaic
 
 from sim.core.arrays import Matrix
 from sim.core.errors import InputError, did_you_mean
@@ -119,8 +120,6 @@ class Expression:
         """One column or, for a spline, several. Knots and centres are those of the first table evaluated."""
         if self.column:
             return values[self.column].to_numpy(float)[:, None]
-        import formulaic
-
         frame = pd.DataFrame({f"x{i}": values[name] for i, name in enumerate(self.columns)}, values.index)
         context = {"among": self._among, "ones": np.ones(len(frame))}
         code = self._code if self.columns else f"ones * {self._code}"

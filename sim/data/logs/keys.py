@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+lazy import pandas as pd
 
 from sim.core import limits
 from sim.core.params import InputFile, Name, Params, complaint, one_of
@@ -32,8 +33,6 @@ NO_LAYOUT = (
 
 
 def _is_frame(table: Any) -> Any:
-    import pandas as pd
-
     if not isinstance(table, pd.DataFrame):
         raise complaint((), "expected a pandas DataFrame, passed from Python; in a scenario file, use `file`")
     return table

@@ -1,7 +1,5 @@
 """From a log's keys to its sample, and to its rounds, whatever its form."""
 
-from typing import TYPE_CHECKING
-
 from sim.core.notes import listening
 from sim.data.logs.baskets import Purchases
 from sim.data.logs.choices import Choices
@@ -13,9 +11,9 @@ from sim.data.logs.sample import Sample
 from sim.data.logs.situations import Situations
 from sim.data.logs.wide import read_wide
 from sim.data.readers.tables import read_table
-
-if TYPE_CHECKING:
-    from sim.data.roads.streets import Streets
+lazy from sim.data.logs.routes import Journeys
+lazy from sim.data.logs.trips import Ways, read_trips
+lazy from sim.data.roads.streets import Streets
 
 READERS = {"long": read_long, "wide": read_wide, "baskets": read_receipts}
 
@@ -36,8 +34,5 @@ def read_sample(keys: LogKeys) -> Sample:
 def read_recording(keys: LogKeys, streets: Streets | None) -> Recording:
     if streets is None:
         return (Purchases if keys.form == "baskets" else Choices)(read_sample(keys), keys)
-    from sim.data.logs.routes import Journeys
-    from sim.data.logs.trips import Ways, read_trips
-
     ways = Ways(streets, keys.links)
     return Journeys(read_trips(situations_of(keys), keys, ways), ways)

@@ -7,6 +7,8 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pandas as pd
+lazy from pandas.tseries.api import guess_datetime_format
 
 from sim.core.arrays import Flags, Vector
 
@@ -90,9 +92,6 @@ def numbers(texts: pa.Array, usual_marks: Callable[[str], set[str]]) -> Vector:
 
 def days(texts: pa.Array) -> Vector:
     """Dates or times, in days since the earliest. NaN where a cell is empty."""
-    import pandas as pd
-    from pandas.tseries.api import guess_datetime_format
-
     codes, distinct = pd.factorize(texts.to_pandas())
     given = ~distinct.str.lower().isin(MISSING)
     example = distinct[given][0]

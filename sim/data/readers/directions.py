@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from sim.data.readers.tables import Table
+lazy from sim.data.readers.sheets import folded
+lazy from sim.data.readers.tables import Table
 
 Link = dict[str, Any]
 
@@ -62,8 +62,6 @@ def directed_links(
 
 def _ways(table: Table, usual: tuple[bool, bool]) -> tuple[str, list[tuple[bool, bool]]]:
     """The column that gives directions, if any, and whether each row runs ahead and back."""
-    from sim.data.readers.sheets import folded
-
     for column, meanings in (_OF_LINKS | _OF_STREETS | _PERHAPS).items():
         if not table.first_of(column):
             continue

@@ -5,6 +5,7 @@ from math import inf
 from pathlib import Path
 
 import numpy as np
+lazy from scipy import sparse
 
 from sim.core.errors import InputError, did_you_mean
 from sim.sets.linear import Model
@@ -70,8 +71,6 @@ class Draft:
                 given[column] = value
 
     def model(self) -> Model:
-        from scipy import sparse
-
         count = len(self.columns)
         if not count:
             raise InputError(f"{self.path}: the model has no columns")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -14,9 +14,8 @@ from sim.data.readers import tntp
 from sim.data.readers.directions import Link, directed_links
 from sim.data.readers.files import kind_of, read_text
 from sim.data.readers.graphml import read_graphml
-
-if TYPE_CHECKING:
-    from sim.data.readers.tables import Table
+lazy from sim.data.readers.sheets import folded
+lazy from sim.data.readers.tables import Table, read_table
 
 TAILS = ("from", "source", "tail", "u", "init_node", "from_node", "from_node_id", "a_node", "origin", "start")
 HEADS = ("to", "target", "head", "v", "term_node", "to_node", "to_node_id", "b_node", "destination", "end")
@@ -82,8 +81,6 @@ def _filled(table: Table, *choices: Sequence[str]) -> list[str]:
 
 
 def _table(path: Path, wanted: Sequence[str]) -> Table:
-    from sim.data.readers.tables import read_table
-
     return read_table(path, wanted)
 
 
@@ -112,8 +109,6 @@ def _attributes(
     table: Table, ends: tuple[str, str], columns: list[str], unreadable: dict[str, str]
 ) -> list[Link]:
     """What the other columns hold in each row. Notes their names, and why some are not numbers."""
-    from sim.data.readers.sheets import folded
-
     links: list[Link] = [{"source_line": line} for line in table.lines.tolist()]
     names = Counter(map(folded, table.header))
     for column in table.header:

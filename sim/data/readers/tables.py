@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 from unicodedata import normalize
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pandas as pd
+lazy import pyarrow.parquet
 
 from sim.core import limits
 from sim.core.arrays import Flags, Indices, Vector
@@ -20,9 +21,6 @@ from sim.data.readers import cells
 from sim.data.readers.files import LARGEST, kind_of, read_bytes
 from sim.data.readers.sheets import Sheet, folded, read_delimited
 from sim.data.readers.workbooks import read_workbook
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # Full-width letters, to ASCII.
 
@@ -204,8 +202,6 @@ def _from_frame(frame: pd.DataFrame) -> Sheet:
 
 def _from_parquet(path: Path) -> Sheet:
     """One file, or a folder of parts. A folder called year=2024 gives its parts a column."""
-    import pyarrow.parquet
-
     parts, size = [], 0
     try:
         for part in parts_of(path):

@@ -12,6 +12,8 @@ from xml.etree.ElementTree import iterparse
 
 import numpy as np
 import pyarrow as pa
+lazy import openpyxl
+lazy from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 from sim.core import limits
 from sim.core.errors import InputError
@@ -34,8 +36,6 @@ class _Looks:
 
 def read_workbook(path: Path, wanted: set[str]) -> Sheet:
     """The sheet whose header fits best. A formula counts as the value that it last showed."""
-    import openpyxl
-
     data = io.BytesIO(read_bytes(path))
     try:
         archive = zipfile.ZipFile(data)
@@ -66,8 +66,6 @@ def _header_of(book: Any, wanted: set[str]) -> tuple[Any, int]:
 
 def _looks_of(archive: zipfile.ZipFile, part: str) -> _Looks:
     """openpyxl tells none of this in the mode that reads a large sheet in little memory."""
-    from openpyxl.utils import coordinate_to_tuple, range_boundaries
-
     # Programs that cannot calculate store nothing or zero for a formula, and ask the next one to do it.
     is_stale = any(
         re.search(rb'fullCalcOnLoad="(1|true)"', archive.read(name))

@@ -2,6 +2,7 @@
 
 import networkx as nx
 import numpy as np
+lazy from scipy.spatial import Delaunay
 
 from sim.data.roads.keys import Generator
 
@@ -12,8 +13,6 @@ def generate(generator: Generator, rng: np.random.Generator) -> nx.MultiDiGraph:
         points = np.column_stack(np.divmod(np.arange(size**2), size)[::-1]).astype(float)
         streets = nx.convert_node_labels_to_integers(nx.grid_2d_graph(size, size))
     else:
-        from scipy.spatial import Delaunay
-
         points = size * rng.random((size**2, 2))
         streets = nx.Graph()
         for triangle in Delaunay(points).simplices.tolist():

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+lazy import networkx as nx
 
 from sim.core.params import InputFile, Name, Params, complaint
 
@@ -20,8 +21,6 @@ class Generator(Params):
 
 
 def _is_graph(graph: Any) -> Any:
-    import networkx as nx
-
     if not isinstance(graph, nx.Graph):
         raise complaint((), "expected a NetworkX graph, passed from Python; in a scenario file, use `file`")
     return graph

@@ -9,6 +9,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+lazy from scipy.linalg import null_space
 
 from sim.core import limits
 from sim.core.arrays import Flags, Indices, Matrix, Vector
@@ -166,8 +167,6 @@ class Streets:
         self, ends: Indices, closed: Flags | None = None, usage: Matrix | None = None
     ) -> BlindSpots:
         """For the trips between `ends`. Any `usage` takes the place of the links' own features."""
-        from scipy.linalg import null_space
-
         shut = self.impassable if closed is None else closed | self.impassable
         if (key := shut.tobytes() + ends.tobytes()) not in self._by_link:  # Its runs share one search.
             self._by_link = {key: BlindSpots(len(self.links), hidden_costs(self.roads, shut, ends))}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+lazy from scipy.optimize import nnls
 
 from sim.core.arrays import Matrix, Vector, unit
 from sim.fitting.estimate import DRAWS, Estimate, Noise
@@ -34,8 +35,6 @@ def fit_cone(separate: Separation, cuts: Matrix, count: int) -> Estimate | None:
 
 def _centre(cuts: Matrix) -> Vector | None:
     """The direction with the widest margin: that of the nearest point of the cuts' convex hull."""
-    from scipy.optimize import nnls
-
     system = np.vstack([cuts.T, np.ones(len(cuts))])
     nearest = nnls(system, np.eye(len(system))[-1], maxiter=50 * max(system.shape))[0] @ cuts
     return unit(nearest) if np.linalg.norm(nearest) > 1e-8 and (cuts @ nearest).min() > 0 else None

@@ -7,6 +7,8 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
+lazy from scipy.optimize import minimize
+lazy from scipy.stats import qmc
 
 from sim.core.arrays import Indices, Matrix, Vector
 from sim.fitting.estimate import DRAWS
@@ -47,8 +49,6 @@ class Sampling:
 @lru_cache(maxsize=8)
 def standard_normals(count: int, dim: int) -> Matrix:
     """Sobol points, made normal and symmetric. They are the same in every fit, so no seed moves a figure."""
-    from scipy.stats import qmc
-
     half = ndtri(qmc.Sobol(dim, seed=0).random(count // 2))
     points = np.vstack([half, -half])
     return points @ power(points.T @ points / count, -0.5) if 4 * dim <= count else points
@@ -85,8 +85,6 @@ def maximize(
     likelihood: Likelihood, sampling: Sampling, start: Vector, mean: Vector, precision: Matrix
 ) -> Optimum:
     """By BFGS, from the curvature that the scores give, under a normal prior."""
-    from scipy.optimize import minimize
-
     root = power(sampling.information(likelihood(start)[1]) + precision, -0.5)
 
     def loss(step: Vector) -> tuple[float, Vector]:

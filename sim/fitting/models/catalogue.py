@@ -11,6 +11,11 @@ from sim.data.logs.reading import read_sample, situations_of
 from sim.fitting.keys import OracleKeys, checked
 from sim.fitting.models.base import ChoiceModel
 from sim.fitting.models.listed import ListedModel
+lazy from sim.fitting.models import baskets, cheapest, oracles, plans, walking
+lazy from sim.fitting.models.network import has_loops, travelled, ways_of
+lazy from sim.fitting.models.oracles import PairsModel, read_pairs
+lazy from sim.fitting.models.plans import PlansModel, read_plans
+lazy from sim.worlds.program.world import model_of
 
 
 def source_of(data: Any) -> dict[str, Any]:
@@ -31,10 +36,6 @@ def model_for(data: Any, given: dict[str, Any], errors: str) -> ChoiceModel:
 
 
 def _of_an_oracle(data: Any, keys: OracleKeys) -> ChoiceModel:
-    from sim.fitting.models.oracles import PairsModel, read_pairs
-    from sim.fitting.models.plans import PlansModel, read_plans
-    from sim.worlds.program.world import model_of
-
     if not keys.program:
         return PairsModel(keys, read_pairs(data, keys.dim))
     if not source_of(data):
@@ -44,8 +45,6 @@ def _of_an_oracle(data: Any, keys: OracleKeys) -> ChoiceModel:
 
 
 def _of_routes(keys: LogKeys, errors: str) -> ChoiceModel:
-    from sim.fitting.models.network import has_loops, travelled, ways_of
-
     ways = ways_of(keys)
     sample = travelled(situations_of(keys), keys, ways)
     if not keys.route:
@@ -58,7 +57,5 @@ def model_class(form: str) -> Any:
     """By the name that saved fits give it. Networks and solvers load only for the fits that need them."""
     if form == ListedModel.form:
         return ListedModel
-    from sim.fitting.models import baskets, cheapest, oracles, plans, walking
-
     others = (baskets.BasketModel, cheapest.CheapestRoutes, walking.WalkingRoutes, plans.PlansModel)
     return {each.form: each for each in (*others, oracles.PairsModel, oracles.TotalsModel)}[form]

@@ -2,6 +2,11 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+lazy from sim.checks.contract import Contract
+lazy from sim.scenario.document import Document
+lazy from sim.scenario.overrides import with_override
+lazy from sim.ui.terminal import show
+
 
 def check(
     kind: Annotated[str, Argument(metavar="FILE.py:CLASS", help="Your class, or the name of a kind.")],
@@ -11,11 +16,6 @@ def check(
     ] = None,
 ) -> None:
     """Run your own learner, behaviour, world or operator through the contract suite, to find faults."""
-    from sim.checks.contract import Contract
-    from sim.scenario.document import Document
-    from sim.scenario.overrides import with_override
-    from sim.ui.terminal import show
-
     keys = Document({})
     for text in settings or []:
         keys = with_override(keys, text)

@@ -1,14 +1,26 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from sim.ui import options
-
-if TYPE_CHECKING:
-    from sim.analysis.results import Results
-    from sim.fitting.fit import Fit
+lazy from sim.analysis.results import Results
+lazy from sim.core.errors import InputError
+lazy from sim.data.logs.keys import LogKeys, listed
+lazy from sim.fitting.fit import Fit, load_fit, require_room
+lazy from sim.fitting.keys import Estimation, checked
+lazy from sim.fitting.models.catalogue import model_for
+lazy from sim.fitting.storage import FILE
+lazy from sim.fitting.summary import topics
+lazy from sim.scenario.overrides import with_override
+lazy from sim.study.replay import briefly, online_of, replay_document
+lazy from sim.study.store import OtherResultsError, new_folder
+lazy from sim.study.study import Study
+lazy from sim.ui.following import follow_log
+lazy from sim.ui.session import Session
+lazy from sim.ui.summary import show_topics
+lazy from sim.ui.terminal import say
 
 ERRORS = "auto, logit, random, weights, people, elements or none."
 
@@ -67,17 +79,8 @@ def fit(
     """Fit a model to a log of choices, baskets, routes or plans."""
     given = dict(locals())  # Most options are keys of the log world, by the same names.
     if follow:
-        from sim.ui.following import follow_log
-
         follow_log(given)
         return
-
-    from sim.data.logs.keys import LogKeys, listed
-    from sim.fitting.fit import Fit, load_fit
-    from sim.fitting.keys import Estimation, checked
-    from sim.fitting.models.catalogue import model_for
-    from sim.scenario.overrides import with_override
-    from sim.study.replay import replay_document
 
     seed = seed or 0
     keys = {key: given.get(key) or None for key in (*LogKeys.model_fields, "program")}
@@ -102,16 +105,6 @@ def _finish(
     found: Fit, document: Any, out: Path | None, earlier: Path | None, live: bool, as_json: bool
 ) -> None:
     """Replay the log if it has not been added to, and save and show all."""
-    from sim.core.errors import InputError
-    from sim.fitting.fit import require_room
-    from sim.fitting.storage import FILE
-    from sim.fitting.summary import topics
-    from sim.study.replay import briefly, online_of
-    from sim.study.store import OtherResultsError, new_folder
-    from sim.study.study import Study
-    from sim.ui.session import Session
-    from sim.ui.summary import show_topics
-    from sim.ui.terminal import say
 
     def target(folder: Path) -> Path:
         return (folder / FILE).expanduser()

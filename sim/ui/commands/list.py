@@ -4,6 +4,10 @@ from typer import Argument
 
 from sim.core.errors import InputError, did_you_mean
 from sim.ui.terminal import show, show_table
+lazy from sim.core import plugins
+lazy from sim.scenario.json_schema import PICKS, about, json_schema
+lazy from sim.scenario.load import bundled, open_document
+lazy from sim.ui.reference import keys_of_kind
 
 
 def list(
@@ -17,10 +21,6 @@ def list(
 
 
 def _show_all() -> None:
-    from sim.core import plugins
-    from sim.scenario.json_schema import PICKS, about
-    from sim.scenario.load import bundled, open_document
-
     for pick in PICKS:
         registry = pick.registry
         rows = [(name, about(kind)) for name, kind in registry.built_in.items()]
@@ -36,9 +36,6 @@ def _show_all() -> None:
 
 
 def _show_keys(kind: str) -> None:
-    from sim.scenario.json_schema import PICKS, about, json_schema
-    from sim.ui.reference import keys_of_kind
-
     registries = {name: pick.registry for pick in PICKS for name in pick.registry.built_in}
     if kind not in registries:
         raise InputError(f"there is no kind '{kind}'. {did_you_mean(kind, registries)}")

@@ -6,6 +6,10 @@ from typer import Argument, Option
 
 from sim.core.errors import InputError, did_you_mean
 from sim.ui.terminal import say
+lazy from sim.scenario.json_schema import about, json_schema
+lazy from sim.scenario.load import bundled, open_document
+lazy from sim.ui.reference import keys_of_kind
+lazy from sim.worlds.base import WORLDS
 
 
 def new(
@@ -26,11 +30,6 @@ def new(
 
 
 def _scenario(kind: str) -> str:
-    from sim.scenario.json_schema import about, json_schema
-    from sim.scenario.load import bundled, open_document
-    from sim.ui.reference import keys_of_kind
-    from sim.worlds.base import WORLDS
-
     examples = bundled()
     for name, path in bundled().items():
         values = open_document(path).values

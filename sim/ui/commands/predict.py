@@ -1,11 +1,15 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
+lazy from pandas import DataFrame
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
+lazy from sim.core.errors import InputError
+lazy from sim.core.wording import inert, printable
+lazy from sim.fitting.fit import load_fit
+lazy from sim.fitting.summary import MOST_ROWS, percent
+lazy from sim.ui.terminal import show, show_table
 
 CHANGE = "Give the shares before and after this, as in 'fare[train] * 1.2'. May be repeated."
 TABLE = "A table laid out as the fit's log was. By default that log itself."
@@ -22,10 +26,6 @@ def predict(
     as_json: Annotated[bool, Option("--json", help="Print JSON, and not CSV or a table.")] = False,
 ) -> None:
     """Print a fit's predictions for a table, as CSV; or the shares before and after a change."""
-    from sim.core.errors import InputError
-    from sim.core.wording import inert, printable
-    from sim.fitting.fit import load_fit
-
     found, given = load_fit(folder), {"shelf": shelf, "origin": origin, "destination": destination}
     keys = {key: value for key, value in given.items() if value}
     for key in keys if file is None else ():
@@ -57,9 +57,6 @@ def _spelt(action: Any) -> str:
 
 
 def _show_shares(table: DataFrame) -> None:
-    from sim.fitting.summary import MOST_ROWS, percent
-    from sim.ui.terminal import show, show_table
-
     shown = table.loc[table["difference"].abs().nlargest(MOST_ROWS).index.sort_values()]
     rows = [
         [

@@ -1,14 +1,15 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from sim.core.errors import InputError
 from sim.ui import options
 from sim.ui.terminal import say
-
-if TYPE_CHECKING:
-    from sim.study.study import Study
+lazy from sim.study.export import export
+lazy from sim.study.study import Study
+lazy from sim.ui.session import Session
+lazy from sim.ui.summary import show_summary
 
 Export = Annotated[
     Path | None, Option(metavar="DIR", help="Also write the first replication's rounds as a log.")
@@ -27,9 +28,6 @@ def run(
     export: Export = None,
 ) -> None:
     """Run a scenario, with its sweep and replications, and save the results."""
-    from sim.study.study import Study
-    from sim.ui.session import Session
-    from sim.ui.summary import show_summary
 
     def plan() -> Study:
         study = Study(options.document_of(scenario, settings))
@@ -41,8 +39,6 @@ def run(
 
 
 def _export(study: Study, folder: Path) -> None:
-    from sim.study.export import export
-
     if len(study.points) > 1:
         raise InputError("--export takes one sweep point; choose it with --set, or add --set sweep=null")
     say(f"Exported {', '.join(map(str, export(study.points[0].scenario, folder)))}")

@@ -4,6 +4,10 @@ from typer import Option
 
 from sim.core.errors import InputError
 from sim.ui import options
+lazy from sim.analysis.stress import rows_with_verdicts
+lazy from sim.study.stress import stress_study
+lazy from sim.ui.session import Session
+lazy from sim.ui.summary import show_stress
 
 Levels = Annotated[
     list[str] | None,
@@ -25,11 +29,6 @@ def stress(
     as_json: options.Json = False,
 ) -> None:
     """Run a scenario under ever worse agents, and say which learner to use."""
-    from sim.analysis.stress import rows_with_verdicts
-    from sim.study.stress import stress_study
-    from sim.ui.session import Session
-    from sim.ui.summary import show_stress
-
     ladders: dict[str, list[float]] = {}
     for text in levels or []:
         kind, _, listed = text.partition("=")

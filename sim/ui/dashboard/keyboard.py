@@ -9,6 +9,8 @@ from contextlib import closing, suppress
 from threading import Event, Thread, main_thread
 from typing import Any
 
+lazy from prompt_toolkit.input import create_input
+
 POLL_SECONDS = 0.04
 _SIGNALS = {"c-c": "SIGINT", "c-z": "SIGTSTP", "c-\\": "SIGQUIT"}  # A raw terminal sends none itself.
 
@@ -28,8 +30,6 @@ class Keyboard(Thread):
     def run(self) -> None:
         if self._closing.wait(0.3):  # The first frame comes first.
             return
-        from prompt_toolkit.input import create_input
-
         stream = sys.stdin if os.isatty(0) else sys.__stderr__  # Rich has replaced sys.stderr by now.
         with suppress(OSError), closing(create_input(stream)) as terminal:
             while not (self._closing.wait(POLL_SECONDS) or terminal.closed):

@@ -1,7 +1,6 @@
 """The attributes of a network's links, as events and operators change them."""
 
 from dataclasses import fields
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +9,7 @@ from sim.core.errors import InputError, did_you_mean
 from sim.data.roads.costs import usual_column
 from sim.worlds.network.keys import LinkSetting
 from sim.worlds.network.traffic import VolumeDelay
-
-if TYPE_CHECKING:
-    from sim.data.roads.streets import Streets
+lazy from sim.data.roads.streets import Streets
 
 TIME, TOLL = "time", "toll"
 USUAL_TIMES = ("free_flow_time", "travel_time", "time")

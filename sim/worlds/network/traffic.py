@@ -6,6 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import brentq
 
 from sim.core.arrays import Flags, Matrix, Vector
 from sim.core.errors import RunError
@@ -136,6 +137,4 @@ def _following(slopes: Vector, onward: Vector, direct: Vector) -> float:
 
 
 def _root(loss: Callable[[float], float]) -> float:
-    from scipy.optimize import brentq
-
     return 0.0 if loss(0) >= 0 else 1.0 if loss(1) <= 0 else float(brentq(loss, 0, 1, disp=False))

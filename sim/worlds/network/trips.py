@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,8 @@ from sim.core.errors import InputError
 from sim.data.readers.files import read_once
 from sim.sets.dijkstra import load_routes, new_search
 from sim.sets.routes import Roads
-
-if TYPE_CHECKING:
-    from sim.data.roads.streets import Streets
+lazy from sim.data.readers.networks import read_trips
+lazy from sim.data.roads.streets import Streets
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +67,4 @@ def _listed(streets: Streets, listed: list[tuple[Any, Any, float]], source: str)
 
 @read_once
 def _in_file(path: Path, streets: Streets) -> TripTable:
-    from sim.data.readers.networks import read_trips
-
     return _listed(streets, read_trips(path), str(path))

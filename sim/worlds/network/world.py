@@ -15,6 +15,8 @@ from sim.worlds.network.commute import Commute
 from sim.worlds.network.keys import LinkChanges, NetworkKeys
 from sim.worlds.network.links import TIME, TOLL, LinkAttributes
 from sim.worlds.network.trips import TripTable, trips_of
+lazy from sim.data.roads.streets import streets_of
+lazy from sim.worlds.network.export import RouteForm
 
 
 @WORLDS.register("network")
@@ -28,8 +30,6 @@ class Network(BlockWorld):
     domain = Box()
 
     def start(self) -> None:
-        from sim.data.roads.streets import streets_of
-
         keys = self.params
         reading = keys.model_copy(update={"features": []}) if keys.congestion else keys
         self.streets = streets = streets_of(reading, self.streams["network"])
@@ -132,8 +132,6 @@ class Network(BlockWorld):
         return self._places
 
     def log_form(self) -> LogForm:
-        from sim.worlds.network.export import RouteForm
-
         return RouteForm(self.streets, self.params.closed)
 
     def blind_spots(self) -> BlindSpots:

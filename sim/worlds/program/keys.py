@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
+lazy from scipy import sparse
 
 from sim.core.params import Chance, InputFile, Name, Params, Range, complaint, one_of
 from sim.sets.linear import Model
@@ -148,8 +149,6 @@ class ProgramKeys(Params):
 
     def written_model(self) -> Model:
         """The model that `matrix` and the keys beside it give."""
-        from scipy import sparse
-
         matrix = sparse.csc_array(np.array(self.matrix, float))
         rows, columns = matrix.shape
         relations, rhs = np.full(rows, self.relations), np.array(self.rhs, float)

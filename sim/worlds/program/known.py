@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy from scipy.linalg import null_space
 
 from sim.core.arrays import Vector
 from sim.core.errors import InputError, did_you_mean
@@ -41,8 +42,6 @@ def units_of(coordinates: Coordinates, column_units: Vector) -> Vector:
 
 def still_hidden(flat: BlindSpots, coordinates: Coordinates, column_units: Vector) -> BlindSpots:
     """Of the flat directions over all columns, those whose part on the helpers is a multiple of the known."""
-    from scipy.linalg import null_space
-
     helpers, units = coordinates.helpers, units_of(coordinates, column_units)
     if not len(helpers):
         return flat

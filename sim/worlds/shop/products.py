@@ -10,6 +10,7 @@ from sim.core.errors import InputError
 from sim.core.params import problems
 from sim.data.readers.files import read_once
 from sim.worlds.shop.keys import Product, ProductList, ShopKeys, Uniform
+lazy from sim.data.readers.products import read_products
 
 
 def column(products: list[Product], key: str, default: float) -> Vector:
@@ -26,8 +27,6 @@ def products_of(keys: ShopKeys) -> list[Product]:
 
 @read_once
 def _products_in(given: Path, usual_price: bool) -> list[Product]:
-    from sim.data.readers.products import read_products
-
     rows, lines = read_products(given, usual_price)
     try:
         return TypeAdapter(ProductList).validate_python(rows)

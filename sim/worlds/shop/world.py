@@ -15,6 +15,7 @@ from sim.worlds.log_form import LogForm
 from sim.worlds.shop.keys import ShopChanges, ShopKeys, Uniform, draw, draw_size, span
 from sim.worlds.shop.products import column, products_of
 from sim.worlds.shop.stock import RECORDED, Inventory
+lazy from sim.worlds.shop.export import BasketForm
 
 MONEY = "money"
 MILLION = float(in_millionths(1))
@@ -205,8 +206,6 @@ class Shop(BlockWorld):
         return [*self.index, *[MONEY] * self.params.money]
 
     def log_form(self) -> LogForm:
-        from sim.worlds.shop.export import BasketForm
-
         if self.params.money:
             raise InputError(
                 "a log of baskets gives money no value, so a shop with `money` cannot be exported"

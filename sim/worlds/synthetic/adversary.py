@@ -5,6 +5,7 @@ from sim.core.kernels import ROUNDING, dot, kernel
 from sim.core.params import Chance, Dimension
 from sim.sets.segments import Segments
 from sim.worlds.base import WORLDS, AdaptiveWorld, Visit, World
+from sim.worlds.context_keys import Context
 
 _TILT = 1e-6
 
@@ -18,6 +19,8 @@ class AdversaryWorld(AdaptiveWorld):
     """
 
     class Params(World.Params):
+        context: Context | None = None
+        """Not for this world, whose rounds depend on the learner."""
         dim: Dimension = 20
         """The dimension n."""
         blend: Chance = 0.5

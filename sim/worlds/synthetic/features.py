@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
+lazy from scipy.linalg import null_space
 
 from sim.core.arrays import Matrix, Vector
 from sim.core.errors import did_you_mean
@@ -131,7 +132,5 @@ class Features:
 
     @cached_property
     def blind_spots(self) -> BlindSpots:
-        from scipy.linalg import null_space
-
         unseen = null_space(np.linalg.qr(self._variation / self.deviations, mode="r"), rcond=1e-9).T
         return BlindSpots(len(self.features), np.where(abs(unseen) > 1e-9, unseen, 0) / self.deviations)

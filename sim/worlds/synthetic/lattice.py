@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
+lazy from scipy import sparse
 
 from sim.core import limits, params
 from sim.core.arrays import Matrix, Vector
@@ -71,8 +72,6 @@ class Lattice(BlockWorld):
     @cached_property
     def _blind_spots(self) -> BlindSpots:
         """A toll into a node, with an equal refund out of it, changes no choice."""
-        from scipy import sparse
-
         nodes = sparse.eye_array(self.params.size**2, format="csr")[:, 1:]
         potentials = (nodes[self.steps[:, 1]] - nodes[self.steps[:, 0]]).T
         return blind_spots_in_context(BlindSpots(len(self.steps), potentials), self.width)

@@ -16,6 +16,7 @@ from sim.sets.segments import Segments
 from sim.worlds.base import WORLDS, BlockWorld, Visit, World
 from sim.worlds.log_form import LogForm
 from sim.worlds.synthetic.features import MOST_FEATURES, Feature, Features, check_features
+lazy from sim.worlds.synthetic.export import ChoiceForm
 
 
 @vector_kernel
@@ -48,8 +49,6 @@ class SegmentWorld(BlockWorld):
         return Segments(on_sphere(visit.streams["ends"], visit.count, self.dim))
 
     def log_form(self) -> LogForm:
-        from sim.worlds.synthetic.export import ChoiceForm
-
         return ChoiceForm(self.names())
 
 
@@ -96,8 +95,6 @@ class MenuWorld(BlockWorld):
         return Menus(options, np.arange(visit.count + 1) * self.params.options)
 
     def log_form(self) -> LogForm:
-        from sim.worlds.synthetic.export import ChoiceForm
-
         return ChoiceForm(self.names())
 
     def random_objective(self, rng: np.random.Generator) -> Vector:

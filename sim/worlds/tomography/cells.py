@@ -11,6 +11,7 @@ from sim.core.params import Dimension, Params, Positive, complaint
 from sim.geometry.domains import Box
 from sim.geometry.prior import Prior
 from sim.worlds.base import BlockWorld
+lazy from sim.worlds.tomography.rays import ray_grid
 
 
 class CellKeys(Params):
@@ -39,8 +40,6 @@ class CellWorld(BlockWorld):
     domain = Box()
 
     def lay_out(self, cell_size: tuple[float, float]) -> None:
-        from sim.worlds.tomography.rays import ray_grid
-
         self.rows, self.columns = self.params.cells
         self.dim, self.cell_size = self.rows * self.columns, cell_size
         self.nodes_per_cell = self.params.nodes_per_cell or (

@@ -1,15 +1,12 @@
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy from scipy import sparse
 
 from sim.core.arrays import Flags, Indices, Matrix, Vector
 from sim.core.params import InputFile, Name
 from sim.sets.routes import Routes
 from sim.worlds.base import WORLDS, RecordedWorld, Visit
 from sim.worlds.tomography.cells import CellKeys, CellWorld
-
-if TYPE_CHECKING:
-    from sim.data.readers.tables import Table
+lazy from sim.data.readers.tables import Table, read_table
 
 ENDS = ("source", "receiver")
 
@@ -29,10 +26,6 @@ class RecordedRays(CellWorld, RecordedWorld):
         """The column that says whose ray it is, for a learner that tells people apart."""
 
     def start(self) -> None:
-        from scipy import sparse
-
-        from sim.data.readers.tables import read_table
-
         keys = self.params
         self.lay_out(keys.cell_size or (1.0, 1.0))
         table = read_table(keys.file, [keys.ray, *ENDS, "row", "column", "length"])

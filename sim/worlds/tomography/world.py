@@ -14,6 +14,7 @@ from sim.sets.routes import Routes, any_two
 from sim.worlds.base import WORLDS, Visit, World
 from sim.worlds.log_form import LogForm
 from sim.worlds.tomography.cells import CellKeys, CellWorld
+lazy from sim.worlds.tomography.export import RayForm
 
 Pattern = Literal["anomaly", "layered", "checkerboard", "random"]
 
@@ -86,8 +87,6 @@ class Tomography(CellWorld):
         return Routes(self.roads, any_two(self.border, visit.streams["rays"], visit.count))
 
     def log_form(self) -> LogForm:
-        from sim.worlds.tomography.export import RayForm
-
         return RayForm(self)
 
 
