@@ -81,6 +81,16 @@ def test_its_state_stops_growing(tmp_path):
     assert sizes[1] < 1.05 * sizes[0]
 
 
+def test_a_false_alarm_of_drift_does_not_keep_its_batches_short():
+    rng = np.random.default_rng(5)
+    truth, learner = rng.normal(size=5), sim.learner("bayes", dim=5)
+    for number, options in enumerate(rng.normal(size=(30_000, 4, 5))):
+        if number == 2000:
+            learner.tracker.belief.trend.rate = 1e-8
+        learner.observe(sim.Menu(options), options[np.argmax(options @ truth)])
+    assert learner.tracker.due - learner.tracker.learned == 300
+
+
 def test_it_learns_a_network_that_outgrows_its_dense_block():
     world = {"kind": "network", "generator": {"size": 17}}
     results, shortfall = run(world, {}, ["bayes", "ogd"], rounds=600)

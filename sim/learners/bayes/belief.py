@@ -135,7 +135,7 @@ class Belief:
         return True
 
     def _drift(self, rounds: int, before: Vector) -> None:
-        self.trend.follow(rounds, self.gaussian.mean, before, self.doubt)
+        self.trend.follow(rounds, self.gaussian.mean, before, self.doubt, self.age)
         if self.trend.rate:
             self.has_hindsight = False  # Process noise spoils the sites.
             self.gaussian.loosen(rounds * self.trend.rate * self.premises.sizes)

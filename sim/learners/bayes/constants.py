@@ -54,6 +54,7 @@ FLOOR, RISE = -5.0, 0.2  # and is dropped below a floor that rises in each round
 MEMORY = 300  # In rounds: of the usual score, and of the trend.
 DRIFT_ALARM = 3.0  # In standard deviations.
 DRIFT_GAIN = 0.05  # On the log of the process noise, of each squared step beyond what was expected.
+FADED = 0.1  # Process noise ends once all the rounds so far would add less than this share of the doubt.
 
 # The population.
 VARIETY = 0.5  # The variance among people at first, relative to the objective.

@@ -12,7 +12,7 @@ import numpy as np
 from sim.core.arrays import Matrix, Vector
 from sim.core.kernels import kernel
 from sim.core.state import stored
-from sim.learners.bayes.constants import DRIFT_ALARM, DRIFT_GAIN, MEMORY
+from sim.learners.bayes.constants import DRIFT_ALARM, DRIFT_GAIN, FADED, MEMORY
 from sim.learners.bayes.history import EXPECTED, MOVED, ROWS, WITNESS, History, round_at
 
 FADING = 1 - 1 / MEMORY
@@ -44,11 +44,15 @@ class Trend:
         self.squares = FADING**rounds * self.squares + squares
         self.rate *= exp(min(max(DRIFT_GAIN * excess, -0.7), 0.7))
 
-    def follow(self, rounds: int, mean: Vector, before: Vector, doubt: float) -> None:
+    def follow(self, rounds: int, mean: Vector, before: Vector, doubt: float, age: int) -> None:
         """Take the step that those rounds caused, and adjust the rate."""
         self.direction = FADING**rounds * self.direction + (mean - before)
         # Growing longer is no change of direction.
         self.direction -= mean * (self.direction @ mean / (mean @ mean or 1.0))
+        if (
+            self.rate * age < FADED * doubt
+        ):  # Otherwise one false alarm would keep the batches short for ever.
+            self.rate = 0.0
         if self.agreement > DRIFT_ALARM * sqrt(self.squares):
             self.rate = max(2 * self.rate, doubt / MEMORY)
         elif self.agreement < -DRIFT_ALARM / 2 * sqrt(self.squares):
