@@ -42,7 +42,7 @@ def draw(
     for name, look in style.looks_of(results).items():
         own = rows[rows.learner == name].groupby(x)
         mean, look = own[y].mean(), look if len(own) < 20 else {"color": look["color"]}
-        style.band(axes, mean.index, mean, 2 * own[y].sem(), **look)
+        style.band(axes, mean.index, {y: mean, f"{y}_ci": 2 * own[y].sem()}, y, **look)
         if bounds:
             axes.plot(own.bound.mean(), color=look["color"], **DASHED)
     axes.set(xlabel={"world.dim": "dimension n"}.get(x, x), ylabel=y.replace("_", " "))
