@@ -29,7 +29,7 @@ def part_of(name):
 
 def imports():
     """Each (importing file, its part, imported module), wherever in the file the import stands."""
-    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:  # That lists the public names.
+    for path in PACKAGE.rglob("*.py"):
         part = part_of(path.relative_to(PACKAGE).parts[0])
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
@@ -41,7 +41,9 @@ def imports():
 
 def test_imports_point_down():
     ours = [
-        (path, part, part_of(name.split(".")[1])) for path, part, name in imports() if name.startswith("sim.")
+        (path, part, part_of(name.split(".")[1]))
+        for path, part, name in imports()
+        if name.startswith("sim.") and path != PACKAGE / "__init__.py"  # It lists the public names.
     ]
     assert len(ours) > 100
     upward = {f"{path} imports {to}" for path, part, to in ours if to != part and HEIGHT[to] >= HEIGHT[part]}

@@ -49,10 +49,8 @@ class Trend:
         self.direction = FADING**rounds * self.direction + (mean - before)
         # Growing longer is no change of direction.
         self.direction -= mean * (self.direction @ mean / (mean @ mean or 1.0))
-        if (
-            self.rate * age < FADED * doubt
-        ):  # Otherwise one false alarm would keep the batches short for ever.
-            self.rate = 0.0
+        if self.rate * age < FADED * doubt:
+            self.rate = 0.0  # Otherwise one false alarm would keep the batches short for ever.
         if self.agreement > DRIFT_ALARM * sqrt(self.squares):
             self.rate = max(2 * self.rate, doubt / MEMORY)
         elif self.agreement < -DRIFT_ALARM / 2 * sqrt(self.squares):
